@@ -43,6 +43,19 @@ def test_a_chain_of_close_models_is_one_rank_that_says_who_is_behind_whom():
     assert f"Clearly behind {rows[-1].behind}" in rows[-1].notes[-1]
 
 
+def test_a_chain_has_a_range_of_ranks_in_every_format():
+    board = board_of(solving(90, "a"), solving(86, "b"), solving(82, "c"), solving(20, "d"))
+    ranges = [(1, 2), (1, 3), (2, 3), (4, 4)]
+    assert [row.rank for row in board.rows] == [1, 1, 1, 4]
+    for found in (
+        json.loads(tables.json(board))["results"],
+        csv.DictReader(io.StringIO(tables.csv(board))),
+    ):
+        assert [(int(row["rank_best"]), int(row["rank_worst"])) for row in found] == ranges
+    assert "| 1–2 | a |" in tables.markdown(board) and "| 4 | d |" in tables.markdown(board)
+    assert r"2\textendash{}3 & c &" in tables.latex(board)
+
+
 def test_a_flat_weak_model_has_the_longer_effective_length_but_the_lower_rank():
     plan = make_plan(items=100, rule=RELATIVE)
     strong = make_run(plan, lambda case: case.length < 4096 or int(case.item) < 70, "strong")

@@ -8,11 +8,14 @@ import pytest
 import longreach
 from grouped import TO_128K, K, reach_plan
 from longreach.analysis.gates import drop_gates
+from longreach.analysis.ranks import places
 from longreach.errors import InputError
 from longreach.formats.manifest import digest_of
 from longreach.leaderboard import tables
+from longreach.views.blocks import to_terminal
 from longreach.views.results import Lineup, compare, summarize
 from longreach.views.standings import boards_of
+from longreach.views.summary import report_blocks
 from simulated import RELATIVE, adapted, make_plan, make_run, noisy, store_runs
 
 LENGTHS = (1 * K, 4 * K, 16 * K)
@@ -89,7 +92,39 @@ def test_ranks_differ_only_between_models_that_can_be_told_apart(seed):
     assert rows[0].rank < rows[-1].rank
     for n, first in enumerate(rows):
         for second in rows[n + 1 :]:
-            assert first.rank == second.rank or compare(first.run, second.run)[0]["distinct"]
+            if not compare(first.run, second.run)[0]["distinct"]:
+                assert first.rank == second.rank and second.rank_best <= first.rank_worst
+    for row in rows:
+        gaps = [compare(row.run, other.run)[0] for other in rows if other is not row]
+        assert row.rank_best == 1 + sum(gap["high"] < 0 for gap in gaps)
+        assert row.rank_worst == len(rows) - sum(gap["low"] > 0 for gap in gaps)
+
+
+def test_the_ranges_of_two_tied_models_meet_though_others_stand_between_them():
+    runs = [make_run(PLAN, lambda c, n=n: int(c.item) < 30 - n, str(n)) for n in range(4)]
+    found = places(Lineup(runs).results(), lambda first, second: int((first, second) != (0, 3)))
+    assert [(place.best, place.worst) for place in found] == [(1, 3), (2, 2), (3, 3), (2, 4)]
+
+
+def test_the_terminal_and_the_page_show_ranges_of_ranks(three, capsys):
+    ranks = longreach.report(three)["ranks"]
+    assert [(rank["rank_best"], rank["rank_worst"]) for rank in ranks] == [(1, 2), (1, 3), (2, 3)]
+    for format in ("table", "md", "html"):
+        longreach.report(three, format=format)
+        assert "2–3" in capsys.readouterr().out
+    longreach.report(three, format="csv")
+    rows = csv.DictReader(io.StringIO(capsys.readouterr().out))
+    found = {(row["role"], row["rank_best"]) for row in rows if row["model"] == "weak"}
+    assert found == {("curve", "2"), ("headline", "")}
+
+
+def test_the_table_of_losses_is_in_one_piece_at_80_columns():
+    plan = make_plan(["a"], (1536, 128 * K), 8, depths=[0, 0.5, 1])
+    results = summarize(make_run(plan, lambda case: case.depth == 0.5))
+    empty = {key: [] for key in ("comparisons", "failures", "ranks", "trend", "gates")}
+    lines = str(to_terminal(report_blocks({"results": results, **empty}), 80)).split("\n")
+    (position,) = (line for line in lines if line.startswith("Position "))
+    assert position.endswith("no clear loss") and len(position) <= 80
 
 
 def test_adaptive_runs_with_groups_are_ranked():

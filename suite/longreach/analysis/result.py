@@ -282,7 +282,9 @@ class ResultName(Entrant):
 
 
 class Rank(ResultName):
-    rank: int | None
+    rank: int | None  # shared along a whole chain of results that cannot be told apart
+    rank_best: int | None  # the range of ranks that the comparisons leave open to it
+    rank_worst: int | None
     behind: Entrant | None  # the nearest of its own rank that clearly beats it
 
 

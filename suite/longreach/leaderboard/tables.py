@@ -23,6 +23,7 @@ _LATEX = {
     "|": r"\textbar{}",
     "`": r"\textasciigrave{}",
     "≥": r"$\geq$",
+    "–": r"\textendash{}",
 }
 
 
@@ -75,6 +76,8 @@ def json(board: Board) -> str:
     results = [
         {
             "rank": row.rank,
+            "rank_best": row.rank_best,
+            "rank_worst": row.rank_worst,
             **brief(row.result),
             "tasks": list(map(brief, row.result["tasks"])),
             "backend": row.run.backend,
@@ -127,7 +130,9 @@ def _grid(
     lines = [["Rank", "Model", *board.header]]
     for row in board.rows:
         name = f"{row.name} ({', '.join(row.marks)})" if row.marks else row.name
-        lines.append([str(row.rank or "-"), escape(name), *map(show, board.cells(row))])
+        lines.append(
+            [escape(row.ranks) if row.rank else "-", escape(name), *map(show, board.cells(row))]
+        )
     return lines
 
 
@@ -152,6 +157,8 @@ def _record(row: Standing) -> dict[str, object]:
         "mean_from": result["within"] and result["within"]["short"],
         "mean_to": result["within"] and result["within"]["long"],
         "price": result["price"],
+        "rank_best": row.rank_best,
+        "rank_worst": row.rank_worst,
     }
 
 

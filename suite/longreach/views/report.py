@@ -102,7 +102,7 @@ def _view(runs: list[Run], found: Report, format: str, baseline: str | None) -> 
     if format == "jsonl":
         return jsonl_view(found["results"])
     if format == "csv":
-        return results_csv(found["results"])
+        return results_csv(found["results"], found["ranks"])
     if format == "html":
         from longreach.views.html import render_report  # brings in the plotting library
 

@@ -40,12 +40,12 @@ class Lineup:
         return self.runs[_key(result)]
 
     def ranked(self, table: Sequence[Result]) -> list[Place]:
-        def beats(first: int, second: int) -> bool:
+        def side(first: int, second: int) -> int:
             found = self.compare(table[first], table[second])
             within = found["within"] if found and found["distinct"] else None
-            return within is not None and within["low"] > 0
+            return (within["low"] > 0) - (within["high"] < 0) if within else 0
 
-        return places(table, beats)
+        return places(table, side)
 
     def ranks(self, results: Sequence[Result]) -> list[Rank]:
         return [
@@ -55,6 +55,8 @@ class Lineup:
                 "measure": own["measure"],
                 "unit": own["unit"],
                 "rank": place.rank,
+                "rank_best": place.best,
+                "rank_worst": place.worst,
                 "behind": None if place.behind is None else _entrant(table[place.behind]),
             }
             for table in tables_of(results)

@@ -25,6 +25,7 @@ from longreach.views.wording import (
     marks,
     mean_text,
     points,
+    rank_range,
     release_name,
     score_text,
     shared_means,
@@ -75,7 +76,7 @@ class _Table:
         rows = [
             [
                 self.name(result),
-                str(rank["rank"] or "-"),
+                rank_range(rank["rank_best"], rank["rank_worst"]),
                 effective_cell(result) if is_judged(result) else "",
                 mean_text(result),
                 with_span(mean) if mean else "",

@@ -1,19 +1,27 @@
 """Results as CSV: one row for each length of each curve and task."""
 
 from collections.abc import Iterator, Sequence
+from operator import itemgetter
 from typing import get_args
 
-from longreach.analysis.result import LengthScore, Result, TaskResult, Usage, picked
+from longreach.analysis.result import LengthScore, Rank, Result, TaskResult, Usage, picked
 from longreach.core.sample import Status
 from longreach.views.escape import csv_table
 from longreach.views.wording import scorer_name
 
 _USAGE = [field for field in Usage.__annotations__ if field != "samples"]
+_RANKS = ("rank", "rank_best", "rank_worst")
+_name = itemgetter("release", "model", "strategy", "measure", "unit")
 
 
-def results_csv(results: Sequence[Result]) -> str:
-    rows = [row for result in results for row in _rows(result)]
-    header = list(dict.fromkeys(key for row in rows for key in row))
+def results_csv(results: Sequence[Result], ranks: Sequence[Rank]) -> str:
+    ranked = {_name(rank): picked(rank, *_RANKS) for rank in ranks}
+    rows = [
+        row | ranked[_name(result)] if row["role"] == "curve" else row
+        for result in results
+        for row in _rows(result)
+    ]
+    header = [*dict.fromkeys(key for row in rows for key in row if key not in _RANKS), *_RANKS]
     return csv_table(header, ([row.get(key) for key in header] for row in rows))
 
 

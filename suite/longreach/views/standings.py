@@ -20,6 +20,7 @@ from longreach.views.wording import (
     marks,
     merged_notes,
     number,
+    rank_range,
     score_text,
     shared_means,
     span,
@@ -37,12 +38,19 @@ class Standing:
     run: Run
     result: Result
     rank: int | None = None
+    rank_best: int | None = None
+    rank_worst: int | None = None
     behind: str | None = None  # the nearest of its own rank that clearly beats it
     among_tokenizers: bool = False  # its board has releases that another tokenizer counted
 
     @property
     def name(self) -> str:
         return entrant(self.result)
+
+    @property
+    def ranks(self) -> str:
+        """The range of its ranks, as people read it."""
+        return rank_range(self.rank_best, self.rank_worst)
 
     @property
     def mean(self) -> Score:
@@ -57,9 +65,7 @@ class Standing:
         """The result's notes, with any on its rank and on its strict score."""
         notes = list(self.result["notes"])
         if self.behind:
-            notes.append(
-                f"Clearly behind {self.behind}, though models between them join their ranks."
-            )
+            notes.append(f"Clearly behind {self.behind}.")
         pairs = ((shown_score(point), point["strict"]["score"]) for point in self.result["lengths"])
         if all((score or 0) - (strict or 0) <= STRICT_GAP for score, strict in pairs):
             return notes
@@ -173,7 +179,7 @@ class Board:
             f"in brackets. A {passing} score passes: it reaches {mark}. The effective length is "
             "the longest that passes; the claimed one is the model's window. "
             f"A mean covers {covers}. Two models are compared on the lengths that both could be "
-            "asked, and share a rank if that cannot tell them apart."
+            "asked. A rank such as 1–2 spans the places that those comparisons leave open."
             + " Per 1M tokens is the price of a million tokens of the release's prompts."
             * self._priced
             + " A question mark means missing samples." * (not whole)
@@ -208,10 +214,12 @@ def boards_of(runs: Sequence[Run], results: Sequence[Result]) -> list[Board]:
                     lineup.run_of(table[index]),
                     table[index],
                     rank,
+                    best,
+                    worst,
                     None if behind is None else entrant(table[behind]),
                     len({result["release"] for result in table}) > 1,
                 )
-                for index, rank, behind in lineup.ranked(table)
+                for index, rank, best, worst, behind in lineup.ranked(table)
             ]
         )
         for table in tables_of(results)

@@ -290,8 +290,9 @@ def _losses(result: Result) -> Iterator[Block]:
         yield Table(["Hops", "Score", "Lost in this step"], rows)
     # Alone, the loss of length is the drop.
     if result["losses"]["position"] or result["losses"]["semantic"]:
-        rows = [[f"{name}: {_LOSSES[name]}", *rest] for name, *rest in _loss_rows(result)]
+        rows = _loss_rows(result)
         yield Table(["Loss", "Points", "Lengths", ""], rows, (0, 3))
+        yield Lines([" ".join(f"{name}: {_LOSSES[name]}." for name, *_ in rows)], "dim")
 
 
 def _usage(result: Result) -> Iterator[Block]:

@@ -171,3 +171,7 @@ def merged_notes(models: Sequence[tuple[str, list[str]]]) -> list[tuple[str, str
         for note in notes:
             about.setdefault(note, []).append(name)
     return [(", ".join(who) if len(who) < len(models) else "", note) for note, who in about.items()]
+
+
+def rank_range(best: int | None, worst: int | None) -> str:
+    return "-" if best is None else str(best) if best == worst else f"{best}–{worst}"
