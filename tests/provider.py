@@ -87,6 +87,18 @@ def cliff(tokens):
     return lambda request: solve(request) if request.tokens <= tokens else "I cannot tell."
 
 
+def held_back(requests):
+    """A script, a barrier that opens with that many requests in flight, and the event to answer."""
+    flying, answer = threading.Barrier(requests + 1), threading.Event()
+
+    def script(request):
+        flying.wait(200)
+        answer.wait(200)
+        return solve(request)
+
+    return script, flying, answer
+
+
 def reach_reader(chance):
     """Answers a prompt of `reach` rightly with `chance(tokens)`, by a hash of the prompt's ends."""
     known = defaultdict(set)

@@ -13,7 +13,7 @@ from longreach.errors import DefectError, InputError
 from longreach.exporting import scores
 from longreach.exporting.harnesses import export
 from longreach.exporting.scores import CellResult
-from longreach.exporting.selection import Selection
+from longreach.exporting.selection import ExportPart
 from provider import Request, Say
 from releases import make_release
 
@@ -29,7 +29,7 @@ def test_a_moved_export_has_the_requests_and_scores_of_run(tmp_path):
     bodies, expected = by_run(release, tmp_path / "runs", patchy)
     export(release, tmp_path / "first", to="inspect")
     shutil.rmtree(release)
-    selection = Selection((tmp_path / "first").rename(tmp_path / "moved"))
+    selection = ExportPart((tmp_path / "first").rename(tmp_path / "moved"))
     mine = [[each.messages, each.max_tokens] for each in all_requests(selection)]
     theirs = [[body["messages"], body["max_tokens"]] for body in map(json.loads, bodies)]
     assert len(mine) == len(theirs)
@@ -84,7 +84,7 @@ def test_masked_and_code_tasks_are_named_and_left_out(tmp_path, caplog):
     export(make_release(tmp_path / "r", tasks=tasks).folder, tmp_path / "out", to="lm-eval")
     assert "hidden is left out" in caplog.text
     assert "program is left out" in caplog.text
-    assert {file["task"] for file in Selection(tmp_path / "out").files} == {"a"}
+    assert {file["task"] for file in ExportPart(tmp_path / "out").files} == {"a"}
     only = make_release(tmp_path / "only", tasks={"program": CODE})
     with pytest.raises(InputError, match="No task is left"):
         export(only.folder, tmp_path / "none", to="inspect")
@@ -92,12 +92,12 @@ def test_masked_and_code_tasks_are_named_and_left_out(tmp_path, caplog):
 
 def test_a_selection_takes_what_a_harness_makes_of_its_arguments(tmp_path):
     export(make_release(tmp_path / "r", tasks=("a", "7")).folder, tmp_path / "out", to="inspect")
-    chosen = Selection(tmp_path / "out", 7, [64, "0.25K"], "100")
+    chosen = ExportPart(tmp_path / "out", 7, [64, "0.25K"], "100")
     assert [(f["task"], f["length"]) for f in chosen.files] == [("7", 64), ("7", 256)]
     assert {request.max_tokens for request in all_requests(chosen)} == {116}
     for wrong in ({"tasks": "c"}, {"lengths": "1K"}, {"reasoning_tokens": -1}):
         with pytest.raises(InputError):
-            Selection(tmp_path / "out", **wrong)
+            ExportPart(tmp_path / "out", **wrong)
 
 
 def test_bad_input_writes_nothing(tmp_path):

@@ -17,7 +17,7 @@ from longreach.runner import commands as api
 from longreach.runner import job
 from longreach.scoring.stored import load_runs
 from longreach.store.replies import Store, StoreError
-from provider import MODELS, Fail, Provider, Say, cliff, solve
+from provider import MODELS, Fail, Provider, Say, cliff, held_back, solve
 from releases import make_release
 
 PASSING = [
@@ -99,14 +99,7 @@ def test_faults_and_kills_give_the_scores_of_a_clean_run(provider, profile, tmp_
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
 def test_an_interrupt_keeps_the_replies_in_flight(go, release, provider, out, stop):
-    flying, answer = threading.Barrier(4), threading.Event()
-
-    def slow(request):
-        flying.wait(200)
-        answer.wait(200)
-        return solve(request)
-
-    provider.script = slow
+    provider.script, flying, answer = held_back(3)
     words = "-m", "openai/scripted", "-o", out, "--api-base", provider.url, "--concurrency", 3
     with started(release, *words) as process:
         flying.wait(200)

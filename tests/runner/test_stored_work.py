@@ -4,7 +4,6 @@ import json
 import signal
 import subprocess
 import sys
-import threading
 import time
 
 import pytest
@@ -12,7 +11,7 @@ import pytest
 from longreach import report
 from longreach.errors import InputError
 from longreach.store.replies import Store
-from provider import Fail, Provider, Say, chat, solve
+from provider import Fail, Provider, Say, chat, held_back, solve
 
 
 @pytest.mark.parametrize("in_greeting", [False, True])
@@ -57,14 +56,7 @@ def test_the_cap_learns_of_tokens_that_the_provider_adds(go, provider):
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGHUP])
 def test_a_signal_that_also_closes_the_output_loses_no_reply(release, provider, out, told, stop):
-    flying, answer = threading.Barrier(4), threading.Event()
-
-    def slow(request):
-        flying.wait(200)
-        answer.wait(200)
-        return solve(request)
-
-    provider.script = slow
+    provider.script, flying, answer = held_back(3)
     code = "import runpy, signal; signal.signal(signal.SIGINT, signal.default_int_handler);"
     code += "signal.signal(signal.SIGHUP, signal.SIG_DFL);"
     code += "runpy.run_module('longreach', run_name='__main__')"

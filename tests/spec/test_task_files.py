@@ -1,12 +1,14 @@
 """What a task file may say, and how its faults are reported."""
 
 import json
+from dataclasses import make_dataclass, replace
 from textwrap import dedent
 
 import pytest
 
-from building import built, evidence_of, text_of
+from building import built, evidence_of, text_of, write_task
 from longreach.errors import InputError, InvalidFileError
+from longreach.formats.tasks import needs_format_2
 from longreach.paths import RUNNERS, SCHEMAS, TASKS
 from longreach.spec.files import bundled_suites
 from longreach.spec.load import load_suite
@@ -186,3 +188,9 @@ def test_schemas_describe_every_field_and_refuse_unknown_keys(path):
     assert schema["$schema"].endswith("2020-12/schema")
     walk(schema, path.name)
     walk(schema.get("$defs", {}), path.name)
+
+
+def test_a_new_kind_of_filler_makes_a_task_format_2(tmp_path):
+    [task] = load_suite(write_task(tmp_path, filler={"repeat": "Rain."})).tasks
+    assert not needs_format_2(task)
+    assert needs_format_2(replace(task, filler=make_dataclass("NewFiller", [])()))

@@ -7,11 +7,8 @@ from collections import Counter, defaultdict
 import pytest
 
 import longreach
-from building import context_of, read_records, text_of
-from longreach.core.case import Case
+from building import context_of, text_of
 from longreach.corpus.tokenizer import load_tokenizer
-from longreach.metrics.scorers import score_reply
-from longreach.release.reader import Release
 from longreach.release.trial import trial_problems
 from longreach.spec.load import load_suite
 
@@ -135,22 +132,13 @@ def release(tmp_path_factory):
     return out
 
 
-@pytest.fixture(scope="module")
-def records(release):
-    by_task = defaultdict(list)
-    for record in read_records(release):
-        by_task[record["task"]].append(record)
-    assert by_task.keys() == {solver.__name__ for solver in SOLVERS}
-    return by_task
+def test_every_task_has_a_solver(records):
+    assert records.keys() == {solver.__name__ for solver in SOLVERS}
 
 
 @pytest.fixture(scope="module")
-def score(release):
-    opened = Release(release)
-    files = opened.manifest["files"]
-    cases = {record.id: Case.of(record) for file in files for record in opened.records(file)}
-    tasks = opened.manifest["tasks"]
-    return lambda r, reply: score_reply(tasks[r["task"]]["score"], reply, cases[r["id"]])[0]
+def score(scores):
+    return lambda record, reply: scores(record, reply)[0]
 
 
 @pytest.mark.parametrize("solve", SOLVERS, ids=lambda solver: solver.__name__)

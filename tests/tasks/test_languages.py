@@ -2,16 +2,12 @@
 
 import re
 import shutil
-from collections import defaultdict
 
 import pytest
 
 import longreach
-from building import built, context_of, read_records, text_of
-from longreach.core.case import Case
-from longreach.metrics.scorers import score_reply
+from building import built, context_of, text_of
 from longreach.paths import TASKS
-from longreach.release.reader import Release
 from longreach.release.trial import trial_problems
 from longreach.spec.load import load_suite
 
@@ -42,23 +38,6 @@ def release(tmp_path_factory):
     return out
 
 
-@pytest.fixture(scope="module")
-def records(release):
-    by_task = defaultdict(list)
-    for record in read_records(release):
-        by_task[record["task"]].append(record)
-    return by_task
-
-
-@pytest.fixture(scope="module")
-def score(release):
-    opened = Release(release)
-    files = opened.manifest["files"]
-    cases = {record.id: Case.of(record) for file in files for record in opened.records(file)}
-    tasks = opened.manifest["tasks"]
-    return lambda r, reply: score_reply(tasks[r["task"]]["score"], reply, cases[r["id"]])
-
-
 def solve(text):
     body, _, ending = text.rpartition("\n\n")
     needles = dict(re.findall(QUOTED + r"\D{1,12}(\d{7})", body))
@@ -70,17 +49,17 @@ def solve(text):
 
 @every_language
 @pytest.mark.parametrize("kind", ["needle", "absent"])
-def test_a_solver_reaches_the_recorded_answer(records, score, kind, language):
+def test_a_solver_reaches_the_recorded_answer(records, scores, kind, language):
     assert len(records[f"{kind}_{language}"]) == 10
     for record in records[f"{kind}_{language}"]:
         answer = solve(text_of(record))
         assert answer == record["answers"][0] == record["reference"]
         assert answer.isdigit() == (kind == "needle")
-        assert score(record, answer) == (1, 1)
+        assert scores(record, answer) == (1, 1)
 
 
 @every_language
-def test_sentences_score_and_hedges_do_not(records, score, language):
+def test_sentences_score_and_hedges_do_not(records, scores, language):
     needle, absent = records[f"needle_{language}"][0], records[f"absent_{language}"][0]
     number = needle["answers"][0]
 
@@ -89,16 +68,16 @@ def test_sentences_score_and_hedges_do_not(records, score, language):
 
     wide = number.translate({ord("0") + n: ord("０") + n for n in range(10)})
     for reply in [*map(worded, FOUND[language]), wide, f"{int(number):,}".replace(",", ".")]:
-        assert (score(needle, reply), score(absent, reply)) == ((1, 1), (0, 0)), reply
+        assert (scores(needle, reply), scores(absent, reply)) == ((1, 1), (0, 0)), reply
     for reply in NOT_FOUND[language]:
-        assert (score(needle, reply), score(absent, reply)) == ((0, 0), (1, 1)), reply
+        assert (scores(needle, reply), scores(absent, reply)) == ((0, 0), (1, 1)), reply
     for reply in [*map(worded, HEDGES[language]), "I cannot tell.", "", f"{number}0"]:
-        assert score(needle, reply) == score(absent, reply) == (0, 0), reply
+        assert scores(needle, reply) == scores(absent, reply) == (0, 0), reply
 
 
-def test_no_echo_of_the_end_scores(records, score):
+def test_no_echo_of_the_end_scores(records, scores):
     for each in records.values():
-        assert not any(score(each[0], text_of(each[0])[-size:])[0] for size in range(1, 400))
+        assert not any(scores(each[0], text_of(each[0])[-size:])[0] for size in range(1, 400))
 
 
 def test_a_longer_context_holds_the_shorter(records):

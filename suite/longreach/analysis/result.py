@@ -339,5 +339,14 @@ def picked(found: Mapping[str, object], *keys: str, prefix: str = "") -> dict[st
     return {prefix + key: found[key] for key in keys}
 
 
+def without_depths(result: Result) -> dict[str, object]:
+    """A result less its scores by depth and those of its tasks, which are most of its size."""
+
+    def brief(found: Mapping[str, object]) -> dict[str, object]:
+        return {key: value for key, value in found.items() if key != "position"}
+
+    return brief(result) | {"tasks": list(map(brief, result["tasks"]))}
+
+
 def scored_lengths(points: Iterable[LengthScore]) -> list[int]:
     return [point["length"] for point in points if point["score"] is not None]

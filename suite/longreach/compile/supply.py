@@ -58,6 +58,7 @@ class Supply(Generic[Spec]):
 
     backwards = False  # its units join at the start of the context
     cuttable = False  # its last unit may be cut to make a length exact
+    shuffled = False  # its units are printed mixed, and keep their order as more join them
 
     def __init__(self, spec: Spec, shop: Workshop) -> None:
         self.spec, self.task, self.maker, self.rows = spec, shop.task, shop.maker, shop.rows
@@ -72,7 +73,10 @@ class Supply(Generic[Spec]):
     def filler(self, item: Item, length: int) -> Filler:
         task = self.task
         whole = not self.cuttable or task.whole or task.chat or self.maker.stages.reads_units
-        return Filler(self.batches(item), self.wrap, item.exclude, self.backwards, whole)
+        filler = Filler(self.batches(item), self.wrap, item.exclude, self.backwards, whole)
+        if self.shuffled:
+            filler.shuffle, filler.whole = partial(self.maker.random, "order", item.id), True
+        return filler
 
     def document(self, item: Item) -> Pool:
         """All the units in their own order, for a kind that can hold evidence in place."""
@@ -98,11 +102,6 @@ class Supply(Generic[Spec]):
         self.left_out.offered += len(pool)
         self.left_out.excluded += len(pool) - int(np.count_nonzero(free))
         return free
-
-    def shuffled(self, filler: Filler, item: Item) -> Filler:
-        """Units keep their order among themselves as more join them."""
-        filler.shuffle, filler.whole = partial(self.maker.random, "order", item.id), True
-        return filler
 
     def fields(self, item: Item, unit: Unit) -> Mapping[str, Any]:
         """A unit's data: that of its row, and the filler's `fields`."""

@@ -24,7 +24,7 @@ from longreach.core.reply import Finish, Reply
 from longreach.core.sample import OVER_WINDOW, SCORED
 from longreach.exporting import scores
 from longreach.exporting.scores import Cell, CellResult, Figures
-from longreach.exporting.selection import Request, Selection, task_name
+from longreach.exporting.selection import ExportPart, Request, task_name
 from longreach.models.truncation import truncated
 
 _ROLES = {
@@ -41,7 +41,7 @@ _FINISHES: dict[str, Finish] = {
 }
 
 
-def release_task(selection: Selection) -> Any:
+def release_task(selection: ExportPart) -> Any:
     manifest = selection.manifest
     samples = [_sample(each) for file in selection.files for each in selection.requests(file)]
 

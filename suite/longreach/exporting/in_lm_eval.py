@@ -18,7 +18,7 @@ from longreach.core.reply import Reply
 from longreach.errors import InputError
 from longreach.exporting import scores
 from longreach.exporting.scores import Cell, CellResult, Figures
-from longreach.exporting.selection import Selection, task_name
+from longreach.exporting.selection import ExportPart, task_name
 
 _SHARES = ("unscored", "empty")  # of the replies
 
@@ -26,7 +26,7 @@ _SHARES = ("unscored", "empty")  # of the replies
 class CellTask(ConfigurableTask):
     """One task at one length. lm-eval's own prompt builder knows no stored conversations."""
 
-    def __init__(self, selection: Selection, file: FileInfo) -> None:
+    def __init__(self, selection: ExportPart, file: FileInfo) -> None:
         manifest = selection.manifest
         self.cell = task, length = file["task"], file["length"]
         self._info = manifest["tasks"][task]
@@ -119,7 +119,7 @@ class ReleaseGroup(MeanGroup):
 
     def __init__(self, config: dict[str, Any]) -> None:
         given = config["metadata"]
-        selection = Selection(
+        selection = ExportPart(
             self.folder, given.get("tasks"), given.get("lengths"), given.get("reasoning_tokens", 0)
         )
         manifest = selection.manifest

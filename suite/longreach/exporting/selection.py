@@ -46,7 +46,7 @@ def exportable(manifest: Manifest) -> list[str]:
     return kept
 
 
-class Selection:
+class ExportPart:
     """`tasks`, `lengths` and `reasoning_tokens` are the flags of `run`, as a harness read them."""
 
     def __init__(

@@ -8,7 +8,7 @@ import dataclasses
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, cast
+from typing import Any, cast, get_args
 
 from longreach.core import limits
 from longreach.core.manifest import TaskInfo
@@ -32,6 +32,7 @@ from longreach.formats.manifest import MANIFEST, is_format_1
 
 TEMPLATE_ALLOWANCE = 64  # tokens that a chat template adds round the messages
 
+# By the key of `filler` that chooses the kind. A bag is a `template` with the option `bag`.
 FILLER_KINDS: dict[str, type[FillerSpec]] = {
     "corpus": CorpusFiller,
     "passages": PassageFiller,
@@ -39,7 +40,14 @@ FILLER_KINDS: dict[str, type[FillerSpec]] = {
     "repeat": RepeatFiller,
 }
 SOURCE_KINDS = ("hub", "url", "file", "rows")
-_TEMPLATES = ("text", "passages", "template", "heading", "words", "times", "others")  # of a filler
+_FORMAT_1_FILLERS = CorpusFiller | PassageFiller | TemplateFiller | BagFiller | RepeatFiller
+# The options of any kind of filler that are templates.
+_TEMPLATES = {
+    option.name
+    for kind in get_args(FillerSpec)
+    for option in dataclasses.fields(kind)
+    if option.type in (Template, Template | None)
+}
 # The keys that a `TaskSpec` holds as they are written.
 _PLAIN = (
     *("description", "family", "role", "baseline", "probe", "hops", "chance", "samples", "format"),
@@ -230,6 +238,7 @@ def needs_format_2(task: TaskSpec) -> bool:
     return bool(
         any(keys[-1] in (spec if len(keys) == 1 else spec["filler"]) for keys in _LATER)
         or has_keys(units, "fields", "role", "turns")
+        or not isinstance(filler, _FORMAT_1_FILLERS | None)
         or task.measure == "natural"
         or not all(map(is_format_1, (task.score, *task.also)))
         or isinstance(task.max_tokens, Template)

@@ -1,12 +1,12 @@
 """A board as Markdown, CSV, JSON and LaTeX."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from urllib.parse import quote
 
 import orjson
 
-from longreach.analysis.result import picked
+from longreach.analysis.result import picked, without_depths
 from longreach.views.escape import csv_table, markdown_text, one_line
 from longreach.views.standings import Board, BoardValue, Standing, shown_score
 
@@ -69,17 +69,12 @@ def csv(board: Board) -> str:
 
 def json(board: Board) -> str:
     """The results of `report --format json`, less the scores by depth, which are many."""
-
-    def brief(found: Mapping[str, object]) -> dict[str, object]:
-        return {key: value for key, value in found.items() if key != "position"}
-
     results = [
         {
             "rank": row.rank,
             "rank_best": row.rank_best,
             "rank_worst": row.rank_worst,
-            **brief(row.result),
-            "tasks": list(map(brief, row.result["tasks"])),
+            **without_depths(row.result),
             "backend": row.run.backend,
             "date": row.run.date,
         }

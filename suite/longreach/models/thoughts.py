@@ -58,7 +58,7 @@ _NEXT_TURN = re.compile(
 )
 
 
-class Parts(NamedTuple):
+class SplitReply(NamedTuple):
     answer: str
     thought: str  # without its marks
     unopened: bool = False  # the thought has a closing mark, but no opening one
@@ -79,10 +79,10 @@ def _hint(marks: Marks) -> re.Pattern[str]:
     return re.compile("|".join([*parts, *(re.escape(m) for pair in marks for m in pair)]), re.I)
 
 
-def split_reply(text: str, marks: Marks = ()) -> Parts:
+def split_reply(text: str, marks: Marks = ()) -> SplitReply:
     """The answer is what follows the last thought, up to any thought that is never closed."""
     if not _hint(marks).search(text):
-        return Parts(text, "")
+        return SplitReply(text, "")
     opening, closing = patterns(marks)
     *closed, answer = closing.split(text)
     thoughts = " ".join(closed)
@@ -93,14 +93,14 @@ def split_reply(text: str, marks: Marks = ()) -> Parts:
             closed.append(thought)
     answer, *unclosed = opening.split(answer)
     if not closed and not unclosed:
-        return Parts(text, "")
+        return SplitReply(text, "")
     thought = _WRAPPER.sub("", opening.sub("", " ".join(closed + unclosed))).strip()
     answer = re.sub(
         r"\A\s*\n|\A\s+", "", _WRAPPER.sub("", answer)
     ).rstrip()  # code keeps its indent
     # A mark that is opened and never closed shows reasoning, even with nothing after it.
     thought = thought or ("..." if unclosed else "")
-    return Parts(answer, thought, unopened and bool(thought))
+    return SplitReply(answer, thought, unopened and bool(thought))
 
 
 def mostly_unopened(unopened: int, replies: int) -> bool:

@@ -25,8 +25,8 @@ from longreach.models.reply import current_rules, judge
 from longreach.models.truncation import truncated
 from longreach.runner.assignment import Assignment, is_final
 from longreach.runner.caller import Caller, Deferred
-from longreach.runner.evidence import false_overflows, likely_overflows
 from longreach.runner.index import IndexEntry
+from longreach.runner.overflows import false_overflows, likely_overflows
 from longreach.runner.searching import Rounds, round_cost
 from longreach.runner.sweep import Sweep
 from longreach.runner.throttle import Halted

@@ -3,7 +3,7 @@
 import base64
 import gzip
 import hashlib
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Sequence
 from typing import Any, get_args
 
 import numpy as np
@@ -11,7 +11,7 @@ import orjson
 
 from longreach.analysis.estimate import Family
 from longreach.analysis.grid import CellCases, CellScores, Grid, TaskCells, make_grid
-from longreach.analysis.result import Failure
+from longreach.analysis.result import Failure, without_depths
 from longreach.core.exhibit import Exhibits
 from longreach.core.lengths import format_length
 from longreach.core.sample import SCORED, Status
@@ -94,7 +94,7 @@ def _row(row: Standing, grid: Grid, chunks: Chunks, failures: Sequence[Failure])
         "name": one_line(row.name),
         "marks": row.marks,
         "caveat": model_caveat(row),
-        "result": _flat(result) | {"tasks": list(map(_flat, result["tasks"]))},
+        "result": without_depths(result),
         "facts": {name: fact for name, fact in _facts(row).items() if fact},
         "failures": [f["id"] for f in failures if (f["release"], f["model"], f["strategy"]) == who],
         "positions": chunks.add({"": result["position"], **positions}),
@@ -103,11 +103,6 @@ def _row(row: Standing, grid: Grid, chunks: Chunks, failures: Sequence[Failure])
         ),
         "replies": {task: chunks.add(_replies(cells)) for task, cells in grid.items()},
     }
-
-
-def _flat(found: Mapping[str, object]) -> Json:
-    """A result without its scores by depth, which are most of it."""
-    return {key: value for key, value in found.items() if key != "position"}
 
 
 def _plan(grid: Grid) -> Json:

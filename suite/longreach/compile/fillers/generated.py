@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from longreach.compile.filler import Batch, Filler
+from longreach.compile.filler import Batch
 from longreach.compile.items import Item
 from longreach.compile.order import permutation
 from longreach.compile.supply import Supply, Workshop, growing_ranges
@@ -25,16 +25,13 @@ class TemplateSupply(Supply[TemplateFiller]):
 
     def __init__(self, spec: TemplateFiller, shop: Workshop) -> None:
         super().__init__(spec, shop)
+        self.shuffled = spec.order == "shuffled"
         task, stages = self.task, self.maker.stages
         plain = not (spec.order or task.fields or task.keep_repeats or task.chat)
         self._shared = plain and not stages.is_own(spec.template) and not stages.reads_units
 
     def batches(self, item: Item) -> Iterator[Batch]:
         return self._from_stock(item) if self._shared else self._own(item)
-
-    def filler(self, item: Item, length: int) -> Filler:
-        filler = super().filler(item, length)
-        return self.shuffled(filler, item) if self.spec.order == "shuffled" else filler
 
     def fields(self, item: Item, unit: Unit) -> Mapping[str, Any]:
         return unit.fields

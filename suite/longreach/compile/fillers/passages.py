@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from longreach.compile.filler import Batch, Filler
+from longreach.compile.filler import Batch
 from longreach.compile.items import Item
 from longreach.compile.supply import Supply, Workshop
 from longreach.core.task import PassageFiller
@@ -16,14 +16,10 @@ from longreach.corpus.units import cutter
 class PassageSupply(Supply[PassageFiller]):
     def __init__(self, spec: PassageFiller, shop: Workshop) -> None:
         super().__init__(spec, shop)
-        self.cuttable = spec.unit != "line"
+        self.cuttable, self.shuffled = spec.unit != "line", spec.order == "shuffled"
 
     def batches(self, item: Item) -> Iterator[Batch]:
         yield self.stock(item)
-
-    def filler(self, item: Item, length: int) -> Filler:
-        filler = super().filler(item, length)
-        return self.shuffled(filler, item) if self.spec.order == "shuffled" else filler
 
     def document(self, item: Item) -> Pool:
         return self.pool(self._passages(item))

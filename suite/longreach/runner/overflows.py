@@ -1,4 +1,4 @@
-"""Corrects what errors said of the window, by what the same model did with other lengths."""
+"""Decides which rejected prompts were too long, by what the same model did at other lengths."""
 
 from collections import defaultdict
 from collections.abc import Mapping
