@@ -18,6 +18,7 @@ class Capabilities(NamedTuple):
 
     remote: bool = False  # a server: it is sent a first small request, and should report usage
     exclusive: bool = False  # it fills the machine, so such models take turns
+    whole_groups: bool = False  # it takes one context at a time, with all its questions at once
     masks: bool = False  # it can hide text from attention
     batch_files: bool = False  # its requests can be written in OpenAI's batch format
     batch_api: bool = False  # it takes such files through OpenAI's Batch API

@@ -1,16 +1,17 @@
 """Runs a transformers model over tokens, and keeps the key-value cache of shared contexts."""
 
 import inspect
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from copy import deepcopy
 from typing import Any, NamedTuple
 
+from longreach.models.branches import Tokens, Trunk
 from longreach.models.hardware import fold_attention, kernels_for
 
-_KEPT_TOKENS = 16_384  # of all kept contexts together; the latest is kept whatever its length
+_KEPT_TOKENS = 8192  # of all kept contexts together; the latest is kept whatever its length
 _ATTENTION = {"full_attention", "sliding_attention", "chunked_attention"}
-
-Tokens = tuple[tuple[int, int], ...]  # each token's position and id
+# Kinds of model whose tokens meet in plain attention alone. Each is tested against transformers.
+BRANCHING = {"granite", "llama", "mistral", "olmo2", "phi3", "qwen2", "qwen3", "smollm3"}
 
 
 class Encoded(NamedTuple):
@@ -26,22 +27,30 @@ class Decoder:
     """
 
     def __init__(self, model: Any) -> None:
-        fold_attention(model)
         self.model, self._config = model, model.config.get_text_config()
+        self._can_branch = fold_attention(model) and can_branch(model.config)
         self._accepted = inspect.signature(model.forward).parameters
         # Versions of transformers, and kinds of model, differ in what they call the cache.
         names = ("cache", "past_key_values", "cache_params")
         self._cache_name = next(name for name in names if name in self._accepted)
-        self._kept: dict[Tokens, Any] = {}  # the latest is last
+        self._kept: dict[Tokens, Any] = {}  # trunks, or else transformers' caches; the latest last
 
     def cached(self, prompt: Encoded) -> int:
         """How many tokens of the prompt need not be computed again."""
-        start, _ = self._passes(prompt)
+        start, _ = self.passes(prompt)
         return len(start) if start in self._kept else 0
+
+    def branches(self, prompt: Encoded) -> bool:
+        """Whether the prompt is a branch on a `trunk`. Any other goes through `logits`."""
+        return self._can_branch and bool(self.passes(prompt)[0])
+
+    def trunk(self, start: Tokens) -> Trunk:
+        trunk: Trunk = self._keep(start, lambda: Trunk(self.model, start))
+        return trunk
 
     def logits(self, prompt: Encoded, reply: list[int]) -> Iterator[Any]:
         """The next token's logits, again each time that the caller has added a token to `reply`."""
-        start, tokens = self._passes(prompt)
+        start, tokens = self.passes(prompt)
         seen, cache = len(start), self._after(start) if start else None
         while True:
             seen += len(tokens)
@@ -66,7 +75,7 @@ class Decoder:
             return ["recurrent"]
         return getattr(self._config, "layer_types", None) or ["sliding_attention"]
 
-    def _passes(self, prompt: Encoded) -> tuple[Tokens, Tokens]:
+    def passes(self, prompt: Encoded) -> tuple[Tokens, Tokens]:
         """Masked tokens are left out, and the others keep their positions. With attention to them
         blocked they could change nothing, and this way they cost nothing."""
         shared = prompt.shared if self._can_split(prompt) else 0
@@ -88,11 +97,14 @@ class Decoder:
 
     def _after(self, start: Tokens) -> Any:
         """A copy of the cache after these tokens. A sliding window's could not be rolled back."""
-        cache = self._kept.pop(start, None)
+        return deepcopy(self._keep(start, lambda: self._forward(start, len(start), None)[1]))
+
+    def _keep(self, start: Tokens, read: Callable[[], Any]) -> Any:
+        kept = self._kept.pop(start, None)
         while self._kept and sum(map(len, (start, *self._kept))) > _KEPT_TOKENS:
             del self._kept[next(iter(self._kept))]
-        self._kept[start] = self._forward(start, len(start), None)[1] if cache is None else cache
-        return deepcopy(self._kept[start])
+        self._kept[start] = read() if kept is None else kept
+        return self._kept[start]
 
     def _forward(self, tokens: Tokens, seen: int, cache: Any) -> tuple[Any, Any]:
         """The logits after `tokens`, and the cache. `seen` counts them and those in the cache."""
@@ -108,6 +120,19 @@ class Decoder:
             output = self.model(input_ids=ids, use_cache=True, **given)
         cache = next(output[n] for n in (self._cache_name, "past_key_values") if n in output)
         return output.logits[0, -1].float().cpu(), cache
+
+
+def can_branch(config: Any) -> bool:
+    """Whether every layer attends to all earlier tokens, by angles that no other token changes."""
+    rope = rope_settings(config)
+    steady = rope.get("rope_type", rope.get("type")) in (
+        None,
+        "default",
+        "linear",
+        "llama3",
+        "yarn",
+    )
+    return config.model_type in BRANCHING and steady and not getattr(config, "sliding_window", None)
 
 
 def rope_settings(config: Any) -> dict[str, Any]:

@@ -31,10 +31,9 @@ _NUMBERS = ("temperature", "seed")
 class Embedded(Backend):
     provider = "local"
     price = FREE
-    can = Capabilities(exclusive=True, masks=True)
+    can = Capabilities(exclusive=True, masks=True, whole_groups=True)
 
     def __init__(self, runner: Runner, parameters: dict[str, Any]) -> None:
-        self.runner = replace(runner, concurrency=1)
         self.parameters = {name: value for name, value in parameters.items() if value is not None}
         for name, value in self.parameters.items():
             if name not in _PARAMETERS:
@@ -53,6 +52,7 @@ class Embedded(Backend):
         self.model = f"local/{found.path.name}" if isinstance(found, Folder) else runner.model
         marks = tuple((opens, closes) for opens, closes in runner.reasoning_marks)
         self._local = LocalModel(found, marks, device=given("device"), dtype=given("dtype"))
+        self.runner = replace(runner, concurrency=self._local.at_once)
         self.endpoint = found.digest()
         # Nothing is cut here, so the counts of tokens need no check.
         self.reading = Reading(continues_text=not self._local.chats, check_truncation=False)
@@ -73,18 +73,22 @@ class Embedded(Backend):
 
     async def send(self, prompt: Prompt, attempt: int) -> Reply:
         sent = self.parameters_for(prompt.call, self.budget(prompt.call))
+        messages = prompt.messages if self.prefills else prompt.as_chat(prefill=False)
+        chat = self.runner.mode == "chat"
         try:
-            result = await asyncio.to_thread(
-                self._local.generate,
-                prompt.messages if self.prefills else prompt.as_chat(prefill=False),
+            draft = await asyncio.to_thread(
+                self._local.begin,
+                messages,
                 answer_prefix=prompt.answer_prefix if self.prefills else None,
                 mask=prompt.mask,
                 max_tokens=sent["max_tokens"],
                 temperature=sent.get("temperature", 0),
                 seed=int.from_bytes(self.key(prompt.call)[:7]),
-                chat=self.runner.mode == "chat",
+                chat=chat,
                 shared=prompt.shared.messages if prompt.shared else None,
             )
+            await asyncio.wrap_future(draft.written)
+            result = await asyncio.to_thread(self._local.finish, draft, messages if chat else [])
         except WindowError as error:
             raise Fault("overflow", str(error)) from None
         except (RuntimeError, MemoryError) as error:  # this machine's limit, not the model's

@@ -14,8 +14,10 @@ from jinja2 import TemplateError
 
 from longreach.core.record import Message
 from longreach.errors import InputError, LongreachError
+from longreach.models.branches import ROWS
 from longreach.models.checkpoint import Checkpoint
-from longreach.models.decoder import Decoder, Encoded, rope_settings
+from longreach.models.decoder import Decoder, Encoded, can_branch, rope_settings
+from longreach.models.drafts import Draft, Writer
 from longreach.models.hardware import hardware
 from longreach.models.thoughts import Marks, patterns
 
@@ -73,7 +75,18 @@ class LocalModel:
         if not self.chats:
             log.info("%s has no chat template, so it continues the prompt as text.", self.name)
 
-    def generate(
+    @property
+    def at_once(self) -> int:
+        """How many prompts on one context are worth having in hand: the next rows wait ready."""
+        return 2 * ROWS if self.device == "cpu" and can_branch(self._config) else 1
+
+    def generate(self, messages: Sequence[Message], **options: Any) -> Generation:
+        """One reply, with the options of `begin`."""
+        draft = self.begin(messages, **options)
+        draft.written.result()
+        return self.finish(draft, messages if options.get("chat", True) else [])
+
+    def begin(
         self,
         messages: Sequence[Message],
         *,
@@ -84,14 +97,14 @@ class LocalModel:
         seed: int | None = None,
         chat: bool = True,
         shared: Sequence[Message] | None = None,
-    ) -> Generation:
-        """Greedy at temperature 0. No penalty or cut-off of the model's own settings applies.
+    ) -> Draft:
+        """Start a reply, greedy at temperature 0. No penalty or cut-off of the model's applies.
 
         `shared` is the start of `messages`, up to where other prompts differ from them.
         """
         import torch
 
-        with self._lock, torch.inference_mode():
+        with self._lock:
             prompt = self.encode(messages, answer_prefix=answer_prefix, mask=mask, chat=chat)
             self._check(prompt, max_tokens)
             if shared:
@@ -99,20 +112,17 @@ class LocalModel:
                 same = map(eq, self.encode(shared, chat=chat).ids, prompt.ids[:-1])
                 prompt = prompt._replace(shared=sum(takewhile(bool, same)))
             random = torch.Generator().manual_seed((seed or 0) % 2**63)
-            stops, reply = self._stops, list[int]()
-            cached, steps = self._decoder.cached(prompt), self._decoder.logits(prompt, reply)
-            while len(reply) < max_tokens and not (reply and reply[-1] in stops):
-                logits = next(steps)
-                if temperature > 0:
-                    odds = torch.softmax(logits / temperature, -1)
-                    reply.append(int(torch.multinomial(odds, 1, generator=random)))
-                else:
-                    reply.append(int(logits.argmax()))
-            stopped = bool(reply) and reply[-1] in stops
-            text = self._decode(reply[:-1] if stopped else reply, messages if chat else [])
+            draft = Draft(prompt, max_tokens, self._stops, temperature, random)
+            self._writer.write(draft)
+        return draft
+
+    def finish(self, draft: Draft, chat: Sequence[Message]) -> Generation:
+        """The text of a written draft. `chat` has its messages, if they were put as a chat."""
+        with self._lock:
+            text = self._decode(draft.tokens[:-1] if draft.stopped else draft.tokens, chat)
         self._checkpoint.check_unchanged()  # weights are mapped from their files, not copied
-        finish = "stop" if stopped else "length"
-        return Generation(text, len(prompt.ids), len(reply), finish, cached)
+        finish = "stop" if draft.stopped else "length"
+        return Generation(text, len(draft.prompt.ids), len(draft.tokens), finish, draft.cached)
 
     def encode(
         self,
@@ -196,6 +206,10 @@ class LocalModel:
         transformers.logging.disable_progress_bar()  # it would tear the run's own
         kind, dtype = transformers.AutoModelForCausalLM, getattr(torch, self.dtype)
         return Decoder(self._checkpoint.load(kind, dtype=dtype).to(self.device).eval())
+
+    @cached_property
+    def _writer(self) -> Writer:
+        return Writer(self._decoder)
 
     @cached_property
     def _stops(self) -> set[int]:

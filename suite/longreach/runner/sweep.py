@@ -59,7 +59,9 @@ class Sweep:
         """`room` is the most tokens of contexts in memory, and again of whole prompts."""
         self._index, self._caller, self._halt, self._answer = index, caller, caller.halt, answer
         most = 2 * caller.backend.runner.concurrency
-        self._contexts, self._prompts = _Room(most, room), _Room(most, room)
+        self._whole_groups = caller.backend.can.whole_groups
+        self._contexts = _Room(1 if self._whole_groups else most, room)
+        self._prompts = _Room(most, room)
         self._tasks: set[asyncio.Task[None]] = set()
         self._waiting = 0  # records in memory that have no outcome yet
 
@@ -112,7 +114,7 @@ class Sweep:
         """One by one until the model has read the context, since a stored reply fills no cache."""
         members = iter(group)
         try:
-            for member in members:
+            for member in () if self._whole_groups else members:
                 await self._ask(member)
                 if member.prefix and member.prefix.read:
                     break
