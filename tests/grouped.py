@@ -14,7 +14,7 @@ from simulated import RELATIVE, evenly, make_plan
 K = 1024
 HALF_STEPS = [first * K << n for n in range(10) for first in (2, 3)][:-1]  # 2K to 1M
 TO_128K = tuple(length for length in HALF_STEPS if length <= 128 * K)
-SIZE = 20
+SIZE, GROUPS = 20, 44
 TASKS = {
     "lookup": {},
     "reworded": {"family": "lookup"},
@@ -28,7 +28,7 @@ EASE = np.array([0.9, 0.45, 0, -0.45, -0.9, 0.9])  # as shares of the widest tha
 
 
 @cache
-def reach_plan(lengths=TO_128K, groups=22):
+def reach_plan(lengths=TO_128K, groups=GROUPS):
     layout = {"depths": evenly(SIZE), "spread": True, "group": SIZE, "measure": "prompt"}
     manifest, cases = make_plan(TASKS, lengths, groups * SIZE, RELATIVE, **layout)
     return manifest, [case._replace(tokens=case.length - 32) for case in cases]
@@ -50,7 +50,7 @@ def chances(truth):
     return means + EASE * np.minimum(means, 1 - means)
 
 
-def answers(truth, correlation, seed, groups=22):
+def answers(truth, correlation, seed, groups=GROUPS):
     """Right or wrong, by length, task, group and item.
 
     Each context draws its own score, anew at each length, so that its answers have this

@@ -118,7 +118,7 @@ class Bisection:
         found = max((n for n, look in looks.items() if look.value >= mark - EPSILON), default=0)
         if found == max(looks, default=0) and found != self.lengths[-1]:
             return self._to(self._gallop(found, looks, mark), 1, taken)
-        for length in self._in_doubt(found, looks, base):
+        for length in self._in_doubt(found, looks, base, self._allowed_risk(taken)):
             lengths = list(dict.fromkeys([length, *self.base]))
             if more := self._to(length, 1, taken) or self._grow(lengths, looks, taken):
                 return more
@@ -136,7 +136,19 @@ class Bisection:
     def _after(self, length: int) -> int:
         return next((longer for longer in self.lengths if longer > length), 0)
 
-    def _in_doubt(self, found: int, looks: dict[int, _Look], base: Score | None) -> list[int]:
+    def _allowed_risk(self, taken: Taken) -> float:
+        """`RISK`, less where answers in one context prove alike.
+
+        The worth of a length's samples is then an estimate itself, from few contexts, and a search
+        tends to stop just when they happen to agree.
+        """
+        shares = [self._share(*key, count) for key, count in sorted(taken.items())]
+        correlation = Variation.pooled(share.variation for share in shares).correlation(0)
+        return RISK / design_effect(fmean(share.size for share in shares), correlation)
+
+    def _in_doubt(
+        self, found: int, looks: dict[int, _Look], base: Score | None, allowed: float
+    ) -> list[int]:
         """The lengths to sample, best first, unless `found` is sure enough as the answer."""
         below, above = self._off_the_mark(base)
         evidence = {n: likelihood(look.value, look.samples) for n, look in looks.items()}
@@ -147,14 +159,14 @@ class Bisection:
         if len(self.base) == 1:
             too_low[self.base[0]], too_high[self.base[0]] = 0, 1
         risks = {n: too_low[n] + too_high[self._after(n)] for n in (0, *self.lengths)}
-        if risks[found] <= RISK:
+        if risks[found] <= allowed:
             return []
         low = next(n for n in risks if risks[n] <= _NEARLY * min(risks.values()))
         high = self._after(low)
         ends = [low, high] if too_low[low] >= too_high[high] else [high, low]
         # The answer follows each length's own score, so one that goes against the rest is retried.
         stray = found if found > low else low
-        return [n for n in ([stray, *ends] if risks[low] <= RISK else [*ends, stray]) if n]
+        return [n for n in ([stray, *ends] if risks[low] <= allowed else [*ends, stray]) if n]
 
     def _off_the_mark(self, base: Score | None) -> tuple[Floats, Floats]:
         """For each score on `GRID`, the chances that it is over the tolerance below the threshold,
