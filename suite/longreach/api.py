@@ -158,6 +158,8 @@ def measure(
     parameters: dict[str, Any] | None = None,
     concurrency: int | None = None,
     max_cost: float | None = None,
+    max_samples: int | None = None,
+    tasks: str | Iterable[str] | None = None,
     max_retries: int = 6,
     retry: str | Iterable[str] | None = None,
     fresh: bool = False,

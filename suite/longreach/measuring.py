@@ -11,7 +11,7 @@ from longreach.core.lengths import format_length
 from longreach.errors import InputError
 from longreach.formats.manifest import MANIFEST
 from longreach.release.on_demand import OnDemand
-from longreach.runner.assignment import Assignment
+from longreach.runner.assignment import Assignment, listed
 from longreach.runner.commands import RunSummary, run
 from longreach.runner.index import Index
 from longreach.runner.planning import make_quotes
@@ -34,7 +34,12 @@ class Measured(NamedTuple):
 
 
 def measure(
-    out: str | Path, *, format: str | None, retry: str | Iterable[str] | None, **options: Any
+    out: str | Path,
+    *,
+    tasks: str | Iterable[str] | None,
+    format: str | None,
+    retry: str | Iterable[str] | None,
+    **options: Any,
 ) -> Measured:
     """`options` are arguments of `runner.commands.run`."""
     folder = Path(out)
@@ -46,7 +51,7 @@ def measure(
         raise InputError(f"`measure` chooses its own samples, and takes no '{min(wrong)}'.")
     summaries = run(
         folder,
-        release=partial(Index, OnDemand(folder)),
+        release=partial(Index, OnDemand(folder, listed(tasks))),
         adaptive=True,
         retry=retry,
         retry_over_window=False,

@@ -4,7 +4,10 @@ import pytest
 
 from longreach import measure, report
 from longreach.errors import InputError
+from longreach.formats.results import checksums_of, result_bytes
+from longreach.leaderboard.commands import add, check
 from longreach.runner import searching
+from longreach.scoring.stored import load_runs
 from provider import Cache, Provider, reach_reader
 
 PRICE = {"input": 1, "cached_input": 0.1, "output": 1}
@@ -88,3 +91,54 @@ def test_a_mistake_is_refused_before_anything_is_built(tmp_path, options, cause)
     with pytest.raises(InputError, match=cause):
         measure(lambda messages: "", tmp_path, name="m", **options)
     assert not built(tmp_path)
+
+
+def test_max_samples_ends_a_search_at_a_whole_round_that_a_leaderboard_can_prove(tmp_path):
+    runs, board, asked = tmp_path / "runs", tmp_path / "board", []
+    read = reader(3000)
+
+    def model(messages):
+        asked.append(messages[-1]["content"])
+        return read(messages)
+
+    options = {"name": "m", "window": "8K", "tasks": "lookup, reworded"}
+    with pytest.raises(InputError, match="must be at least 1"):
+        measure(model, runs, max_samples=0, **options)
+    (result,) = measure(model, runs, max_samples=239, **options)["results"]
+    assert len(asked) == result["counts"]["ok"] == 200
+    assert result["cut_short"] and result["complete"]
+
+    (path,) = add(load_runs([runs]), board)
+    assert not check(board, strict=True).problems
+    assert "ended the search early" in (path.parents[1] / "table.md").read_text()
+    stored = json.loads(path.read_text())
+    stored["samples"].remove(next(row for row in stored["samples"] if row[2] == 0))
+    path.write_bytes(result_bytes(stored | {"checksums": checksums_of(stored)}))
+    assert "would not have asked it" in check(board).problems[0].cause
+
+    (result,) = measure(model, runs, **options)["results"]
+    assert (result["effective"]["length"], "cut_short" in result) == (3072, False)
+    assert len(asked) == len(set(asked))
+
+
+def test_too_few_samples_for_a_first_round_are_refused_before_any_is_asked(tmp_path, caplog):
+    measure(lambda messages: 1 / 0, tmp_path, name="m", tasks=["lookup"], max_samples=79)
+    assert "begins with 80 samples" in caplog.text
+
+
+def test_some_tasks_are_a_release_of_their_own_whose_replies_count_for_the_whole(tmp_path):
+    asked = []
+
+    def model(messages):
+        asked.append(messages[-1]["content"])
+        return "I cannot tell."
+
+    with pytest.raises(InputError, match="Did you mean 'lookup'"):
+        measure(model, tmp_path, name="m", tasks="lookups")
+    with pytest.raises(InputError, match="no headline task"):
+        measure(model, tmp_path, name="m", tasks="direct")
+    (part,) = measure(model, tmp_path, name="m", tasks="chain")["results"]
+    assert [task["task"] for task in part["tasks"]] == ["chain"]
+    assert {path.name for path in tmp_path.glob("data/*")} == {"chain"}
+    assert len(measure(model, tmp_path, name="m")["results"]) == 2
+    assert len(asked) == len(set(asked)) == 480

@@ -64,6 +64,13 @@ class Search:
         }
         return {c.id for c in self._cases if c.id not in needed and not tried(samples, c)}
 
+    def replayed(self, samples: Samples) -> set[str]:
+        """The ids of the search's rounds from its start, for as long as each was tried whole."""
+        known: dict[str, Sample] = {}
+        while (ids := self.next_cases(known)) and all(tried(samples, samples[i].case) for i in ids):
+            known |= {id: samples[id] for id in ids}
+        return set(known)
+
     def likely(self, crossing: int, *, steep: bool = False) -> dict[int, list[Case]]:
         """By length, the cases that a search sends if `crossing` is the longest length to pass.
 

@@ -202,7 +202,7 @@ class Result(Entrant):
     measure: Measure
     unit: str
     complete: bool
-    cut_short: NotRequired[bool]  # the cap on its cost ended its search, so it meets no gate
+    cut_short: NotRequired[bool]  # a cap ended its search, so it meets no gate
     adaptive: bool
     partial: bool
     missing_tasks: list[str]  # the suite's headline tasks that the release lacks

@@ -24,6 +24,16 @@ def measure(
     concurrency: options.Concurrency = None,
     max_retries: options.MaxRetries = 6,
     max_cost: options.MaxCost = None,
+    max_samples: Annotated[
+        int | None,
+        typer.Option(metavar="N", help="End each model's search before it passes N samples."),
+    ] = None,
+    tasks: Annotated[
+        str | None,
+        typer.Option(
+            metavar="A,B", help="Only these tasks. The result is not that of all `reach`."
+        ),
+    ] = None,
     fresh: options.Fresh = False,
     retry: options.Retry = None,
     format: Annotated[

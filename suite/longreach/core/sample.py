@@ -19,8 +19,8 @@ MISSING: tuple[Status, ...] = ("out_of_tokens", "error", "pending")
 
 _UNCHECKED = "The check for silently cut prompts was turned off, so such prompts are scored."
 _CUT_SHORT = (
-    "The cap on the cost ended the search early: its verdicts rest on fewer samples than they "
-    "need, so go by the intervals. A higher --max-cost goes on."
+    "A cap ended the search early: its verdicts rest on fewer samples than they need, so go by "
+    "the intervals. A higher --max-cost or --max-samples goes on."
 )
 
 
@@ -58,7 +58,7 @@ class Run:
     date: str | None = None  # of the last reply, YYYY-MM-DD
     adaptive: bool = False
     exhibits: Exhibits = field(default_factory=dict)
-    cut_short: bool = False  # the cap on its cost ended its search
+    cut_short: bool = False  # a cap on its cost or samples ended its search
 
     @property
     def caveats(self) -> list[str]:

@@ -18,7 +18,7 @@ from longreach.errors import InputError
 from longreach.formats.files import fault, read_text
 from longreach.formats.schema import check_json
 
-# Format 2 adds natural lengths, `unsent`, and the verdict of code tests that do not lead.
+# Format 2 adds natural lengths, `unsent`, `cut_short`, and further code tests' verdicts.
 FORMAT = 2
 DECIMALS = 4
 BUILT = "built.json"
@@ -44,7 +44,8 @@ def stored_result(
     """`verdicts` says by id whether code passed its tests, where a further scorer asks that."""
     unsent = _unsent(run.samples) if any(sample.case.group for sample in run.samples) else {}
     listed = (s for s in run.samples if s.status != _status_without_row(unsent, s.case))
-    later = verdicts or unsent or any(figures["measure"] == "natural" for figures in summary)
+    natural = any(figures["measure"] == "natural" for figures in summary)
+    later = verdicts or unsent or natural or run.cut_short
     stored = {
         "format": FORMAT if later else 1,
         "model": run.model,
@@ -52,6 +53,7 @@ def stored_result(
         "release": run.manifest["digest"],
         **{field: getattr(run, field) for field in _RUN_FIELDS},
         "cost": None if run.cost is None else round(run.cost, 8),
+        **({"cut_short": True} if run.cut_short else {}),
         "summary": summary,
         **({"unsent": unsent} if unsent else {}),
         "checksums": {},
@@ -86,6 +88,7 @@ def all_rows(stored: StoredResult, cases: Sequence[Case]) -> list[list[Any]]:
 
 def restored_run(stored: StoredResult, manifest: Manifest, samples: list[Sample]) -> Run:
     fields = {field: stored[field] for field in _RUN_FIELDS}
+    fields["cut_short"] = stored.get("cut_short", False)
     return Run(stored["model"], stored["strategy"], manifest, samples, **fields)
 
 

@@ -142,7 +142,7 @@ def _chosen(runs: Sequence[Run], models: Sequence[str], name: str | None) -> lis
 
 def _require_publishable(run: Run) -> None:
     if cause := next(wrong_skips(run), None):
-        raise InputError(f"{run.model}: {cause} Give the same `longreach run` again to finish it.")
+        raise InputError(f"{run.model}: {cause} Run it again, to the end of its search.")
     for source, info in run.manifest["sources"].items():
         if not info["redistribute"]:
             raise InputError(

@@ -13,7 +13,7 @@ from longreach.analysis.result import LengthScore, Result, picked, plain_mean
 from longreach.core.case import Case
 from longreach.core.manifest import Manifest
 from longreach.core.reply import Outcome
-from longreach.core.sample import Position, Run, Sample, Status
+from longreach.core.sample import SCORED, Position, Run, Sample, Status
 from longreach.errors import InvalidFileError, Problem
 from longreach.formats.files import fault
 from longreach.formats.results import (
@@ -197,12 +197,21 @@ def _wrong_scores(samples: Sequence[Sample], rows: dict[str, list[Any]]) -> Iter
 
 
 def wrong_skips(run: Run) -> Iterator[str]:
-    """Names each sample that is marked skipped though the adaptive search would have asked it."""
+    """Names each sample that is marked skipped though the adaptive search would have asked it.
+
+    A search that a cap cut short may skip any, if it holds its first rounds and nothing else.
+    """
     skipped = [sample.case.id for sample in run.samples if sample.status == "skipped"]
     allowed: set[str] = set()
     if skipped and run.adaptive:
         search = Search(run.manifest, (sample.case for sample in run.samples), run.window)
-        allowed = search.skipped({sample.case.id: sample for sample in run.samples})
+        samples = {sample.case.id: sample for sample in run.samples}
+        if run.cut_short:
+            asked = search.replayed(samples)
+            scored = (id for id, sample in samples.items() if sample.status in SCORED)
+            cause = "but a search that was cut short there would not have asked it"
+            return (f"sample '{id}' is scored, {cause}." for id in scored if id not in asked)
+        allowed = search.skipped(samples)
     reason = "the adaptive search needs it" if run.adaptive else "the run was not adaptive"
     return (f"sample '{id}' is skipped, but {reason}." for id in skipped if id not in allowed)
 

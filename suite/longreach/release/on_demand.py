@@ -5,7 +5,7 @@ import shutil
 import tempfile
 import threading
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -16,9 +16,9 @@ from filelock import FileLock
 from longreach.core.case import Case
 from longreach.core.manifest import FileInfo, Manifest
 from longreach.corpus.tokenizer import DEFAULT
-from longreach.errors import DefectError
+from longreach.errors import DefectError, InputError, suggest
 from longreach.formats.cases import case_line, parse_case
-from longreach.formats.manifest import MANIFEST, manifest_bytes, read_manifest
+from longreach.formats.manifest import MANIFEST, digest_of, manifest_bytes, read_manifest
 from longreach.paths import TASKS
 from longreach.release.build import finish_release
 from longreach.release.reader import Release
@@ -37,27 +37,32 @@ def frozen_manifest() -> Manifest:
     return read_manifest(FROZEN / MANIFEST)
 
 
-def packed_cases() -> bytes:
-    """The cases' lines, compressed with zstd."""
+def _packed_cases() -> bytes:
     return (FROZEN / _CASES).read_bytes()
 
 
 def frozen_cases() -> list[Case]:
     """In the order of the manifest's files and their lines."""
-    return list(map(parse_case, zstandard.decompress(packed_cases()).splitlines()))
+    return list(map(parse_case, zstandard.decompress(_packed_cases()).splitlines()))
 
 
 class OnDemand(Release):
     """Keeps its data files under `folder`. Each is checked against the manifest before use."""
 
-    def __init__(self, folder: Path) -> None:
-        self.folder, self.manifest = folder, frozen_manifest()
+    def __init__(self, folder: Path, tasks: Collection[str] | None = None) -> None:
+        """With only some `tasks`, it is the release that `build reach --tasks` makes."""
+        self.folder, self._whole = folder, frozen_manifest()
+        self.manifest = _part(self._whole, tasks) if tasks else self._whole
         self._checked: set[str] = set()
         self._lock = threading.Lock()
 
     @cached_property
     def cases(self) -> list[Case]:
-        return frozen_cases()
+        return [case for case in frozen_cases() if case.task in self.manifest["tasks"]]
+
+    def stored_cases(self) -> list[Case] | bytes:
+        """The cases for a reply store. Those of the whole release are compressed already."""
+        return _packed_cases() if self.manifest is self._whole else self.cases
 
     def lines(self, file: FileInfo) -> Iterator[bytes]:
         with self._lock:
@@ -97,6 +102,24 @@ class OnDemand(Release):
             (scratch / file["path"]).replace(target)
         finally:
             shutil.rmtree(scratch, ignore_errors=True)
+
+
+def _part(whole: Manifest, tasks: Collection[str]) -> Manifest:
+    for name in tasks:
+        if name not in whole["tasks"]:
+            raise InputError(f"`reach` has no task '{name}'. {suggest(name, whole['tasks'])}")
+    kept = {name: task for name, task in whole["tasks"].items() if name in tasks}
+    if kept.keys().isdisjoint(headline := whole["suite"]["headline"]):
+        raise InputError(f"--tasks names no headline task. Add one of: {', '.join(headline)}.")
+    if kept == whole["tasks"]:
+        return whole
+    read = {(task["spec"] or {}).get("items", {}).get("source") for task in kept.values()}
+    part = whole.copy()
+    part["name"], part["tasks"] = "-".join([whole["name"], *kept]), kept
+    part["sources"] = {name: source for name, source in whole["sources"].items() if name in read}
+    part["files"] = [file for file in whole["files"] if file["task"] in kept]
+    part["digest"] = digest_of(part)
+    return part
 
 
 def freeze() -> None:

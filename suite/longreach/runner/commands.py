@@ -13,7 +13,6 @@ from longreach.core.sample import OVER_WINDOW, Status
 from longreach.errors import InputError, suggest
 from longreach.heap import collector_paused, heap_frozen
 from longreach.models.prices import FREE
-from longreach.release.on_demand import packed_cases
 from longreach.runner.assignment import Assignment, assign, listed
 from longreach.runner.batch import BatchCaller, FileCaller
 from longreach.runner.budget import Account, Budget
@@ -61,6 +60,7 @@ def run(
     batch_export: str | Path | None,
     batch_import: str | Path | None,
     fresh: bool,
+    max_samples: int | None = None,
     before: Callable[[list[Assignment], Store], None] | None = None,
     **selection: Any,
 ) -> list[RunSummary]:
@@ -69,6 +69,7 @@ def run(
     by_file = batch_export is not None or batch_import is not None
     _refuse(max_retries < 0, "--max-retries cannot be negative.")
     _refuse(max_cost is not None and not max_cost >= 0, "--max-cost cannot be negative.")
+    _refuse(max_samples is not None and max_samples < 1, "--max-samples must be at least 1.")
     part = any(selection[name] for name in ("shard", "tasks", "lengths"))
     _refuse(adaptive and part, CHOOSES_ITS_OWN)
     _refuse(
@@ -96,7 +97,7 @@ def run(
         _refuse(all(why for _, why in missing), "\n".join(f"{n}: {why}" for n, why in missing))
 
     with Store(folder, create=True) as store:
-        store.add_release(index.manifest, packed_cases() if index.lazy else index.cases)
+        store.add_release(index.manifest, index.stored_cases())
         keep_exhibits(folder, index.manifest["digest"], index.exhibits)
         Assignment.choose_runs(assignments, store, fresh=fresh)
         for each in assignments:
@@ -121,7 +122,8 @@ def run(
             return BatchCaller(*common) if batch else Caller(*common)
 
         thrifty = max_cost is not None and not batch and (index.lazy or len(assignments) > 1)
-        search = {"adaptive": adaptive, "search_first": search_first, "thrifty": thrifty}
+        search: dict[str, Any] = {"adaptive": adaptive, "search_first": search_first}
+        search |= {"thrifty": thrifty, "most_samples": max_samples}
         room = TOKENS_IN_MEMORY // len(assignments)
         jobs = [Job(each, caller(each), **search, room=room, retry=again) for each in assignments]
         run_jobs(jobs)

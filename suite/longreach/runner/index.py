@@ -117,6 +117,9 @@ class Index:
         path = self.release.folder / self.manifest["files"][file]["path"]
         return DefectError(f"{path} does not match its hash: it was changed after the build.")
 
+    def stored_cases(self) -> list[Case] | bytes:
+        return self.release.stored_cases() if isinstance(self.release, OnDemand) else self.cases
+
     def holds(self, folder: Path) -> bool:
         """Whether a folder lies in a release that must stay as it is."""
         return not self.lazy and folder.resolve().is_relative_to(self.release.folder.resolve())

@@ -15,7 +15,7 @@ from filelock import FileLock, Timeout
 from longreach.core.lengths import format_length
 from longreach.core.record import Record
 from longreach.core.reply import Outcome, ReplyKey
-from longreach.core.sample import Position, Status
+from longreach.core.sample import SCORED, Position, Status
 from longreach.errors import InputError
 from longreach.metrics.code import program
 from longreach.models.faults import Fault
@@ -52,6 +52,7 @@ class Job:
         adaptive: bool,
         search_first: bool,
         thrifty: bool,
+        most_samples: int | None,
         room: int,
         retry: Collection[Status],
     ) -> None:
@@ -59,6 +60,7 @@ class Job:
 
         With `search_first`, a full run starts as an adaptive one, and stays one if the money ends.
         A `thrifty` search begins no round that it cannot pay for, and so ends with a result.
+        Nor does any begin a round that would take its samples past `most_samples`.
         """
         self.assignment, self.caller, self.halt = assignment, caller, caller.halt
         self.backend, self.store, self.index = caller.backend, caller.store, assignment.index
@@ -75,6 +77,7 @@ class Job:
         self._unexplained: set[Position] = set()  # rejected in words that say nothing known
         stored = self.store.runs().get(assignment.identity)
         self._thrifty, self._cut_short = thrifty, bool(stored and stored.info.cut_short)
+        self._most_samples, self._enough = most_samples, False
         self._run = stored.id if stored else self._save()
         caller.on_lesson = self._save
 
@@ -243,7 +246,7 @@ class Job:
         account, ended = self.caller.account, False
         try:
             ended = await self._follow(rounds)
-            if not ended:
+            if not (ended or self._enough):
                 raise account.stop(
                     0,
                     f"its part of the {format_dollars(account.budget.cap)} cap does not pay for "
@@ -251,7 +254,7 @@ class Job:
                 )
         finally:
             self.length = None
-            if ended or (self._thrifty and account.exhausted and self._read()):
+            if ended or self._enough or (self._thrifty and account.exhausted and self._read()):
                 self._cut_short = not ended
                 self._save()
                 self._note({} if ended else rounds.give_up(self.outcomes))
@@ -265,6 +268,10 @@ class Job:
             self._note(notes)
             if not positions:
                 return not rounds.lowered
+            if self._passes_most_samples(positions):
+                rounds.take_back(positions)
+                self._enough = True
+                return False
             if self._thrifty and self._read() and not await self._affords(positions):
                 if rounds.decline(positions, self.outcomes):
                     continue
@@ -275,6 +282,17 @@ class Job:
             self.length = length
             for some in self._in_turn(positions):
                 await self._work(self._prepare(await self._entries(some)))
+
+    def _passes_most_samples(self, positions: list[Position]) -> bool:
+        if self._most_samples is None:
+            return False
+        answered = sum(outcome.status in SCORED for outcome in self.outcomes.values())
+        if not answered and len(positions) > self._most_samples:
+            raise InputError(
+                f"the search begins with {len(positions):,} samples, so --max-samples must be "
+                "at least that."
+            )
+        return answered + len(positions) > self._most_samples
 
     async def _affords(self, positions: list[Position]) -> bool:
         cases, price = self.index.cases, self.backend.price

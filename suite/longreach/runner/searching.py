@@ -76,10 +76,14 @@ class Rounds:
     def lowered(self) -> bool:
         return self._ceiling is not None
 
+    def take_back(self, positions: list[Position]) -> None:
+        """Count the round that `next` gave as untried again."""
+        self._untried |= {self._index.cases[position].id: position for position in positions}
+
     def decline(self, positions: list[Position], outcomes: Outcomes) -> bool:
         """Take back a round that is too dear. Say whether to go on below its longest length."""
         cases = self._index.cases
-        self._untried |= {cases[position].id: position for position in positions}
+        self.take_back(positions)
         asked = (cases[position].length for position, each in outcomes.items() if each.keys)
         longest = max((cases[position] for position in positions), key=lambda case: case.length)
         ceiling = min(case.tokens for case in cases if case.length == longest.length)
