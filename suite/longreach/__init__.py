@@ -26,7 +26,7 @@ from longreach.api import (
     verify,
 )
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "audit",
     "build",

@@ -73,3 +73,30 @@ def test_validate_names_a_missing_source_file(task, tmp_path, cli):
     done = cli("validate", path)
     assert done.returncode == 2
     assert "there is no file or folder rows.csv" in done.stderr
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        "samples:\xa03\n\n# a comment\nanswers: x",
+        "samples\xa0: 3",
+        "samples: \xa03",
+        "filler:\n  repeat:\xa0Rain falls.",
+        "filler:\n\xa0\xa0repeat: Rain falls.",
+        "answers:\n  - x\n  -\xa0y",
+    ],
+)
+def test_a_no_break_space_in_place_of_a_space_is_named_at_its_line(tmp_path, lines):
+    text = f"prompt: |\n  Question:\xa0{{{{ context }}}}\n{lines}\n"
+    (tmp_path / "task.yaml").write_text(text, encoding="utf-8")
+    with pytest.raises(InputError) as error:
+        longreach.validate(tmp_path / "task.yaml")
+    named = [each.line for each in error.value.problems if "no-break space (U+00A0)" in each.cause]
+    assert named == [text[: text.rindex("\xa0")].count("\n") + 1]
+
+
+def test_a_no_break_space_in_a_sound_file_stays_text(task):
+    path = task()
+    child = path.with_name("child.yaml")
+    child.write_text(f"extends: {path.name}\nquestion: Question:\xa0why?\n", encoding="utf-8")
+    assert all("Question:\xa0why?" in record["messages"][-1]["content"] for record in built(child))

@@ -1,5 +1,7 @@
 """The `longreach` command."""
 
+import atexit
+import gc
 import logging
 import sys
 from contextlib import suppress
@@ -7,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from longreach import __version__
+from longreach import __version__, terminal
 from longreach.cli import (
     audit,
     build,
@@ -26,7 +28,6 @@ from longreach.cli import (
     verify,
 )
 from longreach.errors import LongreachError
-from longreach.terminal import printable, stderr
 
 app = typer.Typer(
     help="Measure how much of its context window a language model can really use.",
@@ -68,14 +69,19 @@ def _options(
     """`main` takes --debug out beforehand, so that it may stand anywhere."""
 
 
+def _tell(text: str) -> None:
+    terminal.stderr.print(terminal.printable(text), soft_wrap=True)
+
+
 class _Warnings(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         label = "warning: " if record.levelno >= logging.WARNING else ""
         with suppress(OSError, SystemExit):  # Rich exits on a closed pipe, but a run must go on
-            stderr.print(printable(label + record.getMessage()), soft_wrap=True)
+            _tell(label + record.getMessage())
 
 
 def main() -> None:
+    atexit.register(gc.freeze)  # or Python spends the last moments on freeing every module
     log = logging.getLogger("longreach")
     log.handlers, log.propagate = [_Warnings()], False
     log.setLevel(logging.INFO)
@@ -87,5 +93,5 @@ def main() -> None:
         message = str(error)
         if not isinstance(error, LongreachError | OSError):
             message = f"{error!r}. This is a fault in Longreach. Add --debug to see where."
-        stderr.print(printable(f"error: {message}"), soft_wrap=True)
+        _tell(f"error: {message}")
         sys.exit(getattr(error, "exit_status", 2))

@@ -5,8 +5,7 @@ from typing import Annotated
 
 import typer
 
-from longreach import api
-from longreach.terminal import printable, stderr
+from longreach import api, terminal
 
 
 def report(
@@ -60,5 +59,5 @@ def report(
         from longreach.views.side_by_side import gate_line
 
         for gate in missed:
-            stderr.print(printable(gate_line(gate)), soft_wrap=True)
+            terminal.stderr.print(terminal.printable(gate_line(gate)), soft_wrap=True)
         raise typer.Exit(1)

@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from longreach import api
+from longreach.heap import collector_paused
 from longreach.terminal import printable
 
 
@@ -42,6 +43,7 @@ def validate(
     ] = None,
 ) -> None:
     """Check task files, and give all their faults at once."""
-    from longreach.validating import validate_all
+    with collector_paused():
+        from longreach.validating import validate_all
 
     validate_all(paths or [], lambda target, found: print(printable(f"ok  {target}: {found}")))

@@ -1,7 +1,9 @@
 """A YAML 1.2 file as plain data, with the line of every value."""
 
 import re
+import unicodedata
 from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +20,9 @@ _INTEGER = re.compile(r"[-+]?(0|[1-9][0-9_]{0,30})")
 _DECIMAL = re.compile(r"[-+]?((0|[1-9]\d*)(\.\d*)?|\.\d+)([eE][-+]?\d{1,2})?")
 _BLOCK = -1  # marks, in `places`, the line before a | block's first
 _WORDS = {"true": True, "false": False, "null": None, "~": None, "": None}
+# A space that only looks like one, in a line's indentation or beside its dash or its key's colon.
+_ODD = r"\xa0\u2000-\u200b\u202f\u3000"
+_ODD_SPACE = re.compile(rf"[ -]*(?:[\w.-]+ *(?:: *|(?=[{_ODD}]+(?::|$))))?([{_ODD}])")
 
 
 @dataclass
@@ -26,6 +31,7 @@ class Document:
     data: Any = None
     places: dict[Keys, tuple[str, int]] = field(default_factory=dict)
     typed: dict[Keys, str] = field(default_factory=dict)  # numbers and booleans as written
+    odd_spaces: list[Problem] = field(default_factory=list)  # likely causes, if it has faults
 
     def problem(self, keys: Keys, cause: str, line: int = 1) -> Problem:
         """A fault at the given value (and line of it), or at the nearest value that holds it."""
@@ -63,7 +69,7 @@ def load_document(path: Path) -> Document:
                 f"the file is over the limit of {limits.YAML_BYTES:,} bytes. "
                 "Move its data to a file beside it."
             )
-        root = YAML(typ="safe", pure=True).compose(path.read_text(encoding="utf-8-sig"))
+        root = _compose(text := path.read_text(encoding="utf-8-sig"))
     except OSError as error:
         raise refuse(f"cannot be read: {error.strerror}.") from error
     except UnicodeDecodeError as error:
@@ -73,7 +79,9 @@ def load_document(path: Path) -> Document:
     except MarkedYAMLError as error:
         cause = ", ".join(filter(None, [error.context, error.problem]))
         hint = "Indent with spaces." if "\\t" in cause else _QUOTE
-        raise refuse(f"not valid YAML: {cause}. {hint}", error.problem_mark.line + 1) from error
+        line = error.problem_mark.line + 1
+        problem = Problem(str(path), line, f"not valid YAML: {cause}. {hint}")
+        raise InvalidFileError([problem, *_odd_space_near(path, text, line)]) from error
     except YAMLError as error:
         raise refuse(f"not valid YAML: {str(error).splitlines()[0]}.") from error
     if root is None:
@@ -83,6 +91,28 @@ def load_document(path: Path) -> Document:
     if reader.problems:
         raise InvalidFileError(reader.problems)
     return reader.document
+
+
+@lru_cache(maxsize=256)
+def _compose(text: str) -> Node | None:
+    """Parsing is slow, and a suite's files are read several times. The nodes must stay as is."""
+    root: Node | None = YAML(typ="safe", pure=True).compose(text)
+    return root
+
+
+def _odd_space_near(path: Path, text: str, line: int) -> list[Problem]:
+    """The parser stops at the line of such a space, or at the next one that has content."""
+    lines = enumerate(text.split("\n")[:line], 1)
+    near = [(n, each) for n, each in lines if each.lstrip(" ")[:1] not in ("", "#")][-2:]
+    return [Problem(str(path), n, odd) for n, each in near if (odd := _odd_space(each))][-1:]
+
+
+def _odd_space(text: str) -> str | None:
+    """What to say of a line, key or value in which such a space stands for an ordinary one."""
+    if not (found := _ODD_SPACE.match(text)):
+        return None
+    name = f"{unicodedata.name(found[1]).lower()} (U+{ord(found[1]):04X})"
+    return f"this line has the character {name}, which YAML reads as text. Type a plain space."
 
 
 _TOO_DEEP = f"values are nested deeper than the limit of {limits.YAML_NESTING}."
@@ -98,6 +128,10 @@ class _Reader:
 
     def fault(self, node: Node, cause: str) -> Problem:
         return Problem(self.document.file, node.start_mark.line + 1, cause)
+
+    def note_odd_space(self, node: Any) -> None:
+        if not node.style and (odd := _odd_space(node.value)):
+            self.document.odd_spaces.append(self.fault(node, odd))
 
     def read(self, node: Node, keys: Keys) -> Any:
         self.values += 1
@@ -121,6 +155,7 @@ class _Reader:
             if not isinstance(key, str):
                 self.problems.append(self.fault(node, "put quotes round text that starts with {{."))
                 return ""
+            self.note_odd_space(key_node)
             self.document.places[*keys, key] = (self.document.file, key_node.start_mark.line + 1)
             result[key] = self.read(value, (*keys, key))
         return result
@@ -147,6 +182,7 @@ class _Reader:
 
     def scalar(self, node: Any, keys: Keys) -> Any:
         text: str = node.value
+        self.note_odd_space(node)
         if node.style == "|":
             self.document.places[*keys, _BLOCK] = (self.document.file, node.start_mark.line + 1)
         if node.style or str(node.tag).endswith(":str"):

@@ -58,7 +58,8 @@ def schema_problems(document: Document, name: str) -> list[Problem]:
         for keys in meant_as_text:
             document.keep_as_text(keys)
         errors = list(_errors(name, document.data))
-    return [document.problem(*fault) for error in errors for fault in _explain(error)]
+    problems = [document.problem(*fault) for error in errors for fault in _explain(error)]
+    return problems and document.odd_spaces + problems
 
 
 def check_json(data: Any, name: str, file: str) -> None:

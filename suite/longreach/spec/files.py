@@ -2,7 +2,7 @@
 
 import re
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from longreach.core import limits
 from longreach.errors import InputError, InvalidFileError, suggest
@@ -30,15 +30,21 @@ def suite_file(folder: Path) -> Path | None:
     return next((path for path in yaml_files(folder) if path.stem.lower() == "suite"), None)
 
 
-def tasks_in(path: Path) -> dict[str, int | None]:
-    """The names of a file's tasks, each with its place in `extends.each` if the file has that."""
+def peek(path: Path, key: str, inner: str = "") -> Any:
+    """A file's value for a key, or None. It is parsed only if it spells that key and `inner`."""
     try:
         with path.open("rb") as file:
             text = file.read(limits.YAML_BYTES)
-        data = load_document(path).data if b"extends" in text and b"each" in text else None
+        spelled = key.encode() in text and inner.encode() in text
+        data = load_document(path).data if spelled else None
     except (OSError, InvalidFileError):  # loading the task reports it
         data = None
-    extends = data.get("extends") if isinstance(data, dict) else None
+    return data.get(key) if isinstance(data, dict) else None
+
+
+def tasks_in(path: Path) -> dict[str, int | None]:
+    """The names of a file's tasks, each with its place in `extends.each` if the file has that."""
+    extends = peek(path, "extends", "each")
     parents = extends.get("each") if isinstance(extends, dict) else None
     if not parents or not isinstance(parents, list):
         return {name_of(path): None}

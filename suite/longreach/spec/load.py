@@ -165,11 +165,9 @@ class Loader:
     def _role(self, name: str, path: Path, settings: dict[str, Any]) -> str:
         role = "control" if name in settings.get("controls", []) else "headline"
         role = "remedy" if name in settings.get("remedies", []) else role
-        try:
-            data = (self._read[path][0] if path in self._read else load_document(path)).data
-        except InvalidFileError:  # a neighbour's fault need not stop this task
-            return role
-        return str(data.get("role", role)) if isinstance(data, dict) else role
+        if path in self._read and isinstance(data := self._read[path][0].data, dict):
+            return str(data.get("role", role))
+        return str(files.peek(path, "role") or role)  # a neighbour's fault does not stop this task
 
     def _chain(self, path: Path, place: int | None) -> list[tuple[Path, Document]]:
         """The file and those that it extends, the most distant first.
