@@ -1,17 +1,21 @@
 PYTHON ?= python3
 VENV ?= .venv
+# `make test TORCH=` leaves PyTorch out, and so skips the tests of local models.
+TORCH ?= torch
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --no-compile --constraint constraints.txt
 # Packages are compiled as they are first imported, which must then be kept.
 unexport PYTHONDONTWRITEBYTECODE
+export PATH := $(PATH):$(CURDIR)/.tools/bin
 
-.PHONY: test-harnesses check-reach freeze-reach demo test lint test-wheel test-servers check-leaderboard bench
+.PHONY: test-harnesses check-reach freeze-reach demo test lint test-wheel test-wheel-local test-servers check-leaderboard bench
 
 demo: $(VENV)/.local
 	$(BIN)/longreach demo
 
-test: $(VENV)/.dev
-	$(BIN)/pytest -q -n auto --dist worksteal
+test: $(VENV)/.dev $(if $(TORCH),$(VENV)/.local)
+	tests/tools.sh
+	$(BIN)/pytest -q -rfEs -n auto --dist worksteal
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .
@@ -19,9 +23,13 @@ lint: $(VENV)/.dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# Installs a built wheel outside the checkout, and builds, runs and reports with it.
+# Installs from a wheel and from a git URL, outside the checkout, and uses each.
 test-wheel:
 	$(PYTHON) tests/installed.py
+
+# The same, and each measures a real local model.
+test-wheel-local:
+	$(PYTHON) tests/installed.py --local
 
 # Installs lm-eval, Inspect, MLflow and wandb apart, and compares their scores with ours.
 test-harnesses:
@@ -47,17 +55,18 @@ freeze-reach: $(VENV)/.dev
 	$(BIN)/python -c 'from longreach.release.on_demand import freeze; freeze()'
 
 bench: $(VENV)/.dev
-	set -e; for name in build startup run report samples pages scoring intervals adaptive; do \
+	set -e; for name in build startup install run report samples pages scoring intervals adaptive; do \
 		$(BIN)/python benchmarks/$$name.py; echo; done
 
 $(BIN)/python:
-	$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Needs Python 3.11+: make PYTHON=python3.11")'
+	$(PYTHON) -c 'import sys; (3, 11) <= sys.version_info < (3, 16) or sys.exit("Needs Python 3.11 to 3.15: make PYTHON=python3.11")'
 	$(PYTHON) -m venv $(VENV)
 
 $(VENV)/.local: pyproject.toml constraints.txt | $(BIN)/python
+	$(BIN)/python tests/cpu_torch.py
 	$(INSTALL) --editable '.[local]'
 	touch $@
 
 $(VENV)/.dev: pyproject.toml constraints.txt | $(BIN)/python
-	$(INSTALL) --editable '.[local,dev]'
-	touch $@ $(VENV)/.local
+	$(INSTALL) --editable '.[dev]'
+	touch $@

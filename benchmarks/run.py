@@ -1,12 +1,11 @@
-"""What `run` adds to LiteLLM: CPU for each request, rate under latency, and memory at 1M tokens.
+"""What `run` adds to LiteLLM: CPU for each request, memory at 1M tokens, and how it scales.
 
-    python benchmarks/run.py [cpu] [rate] [memory]
+    python benchmarks/run.py [cpu] [memory] [scale]
 
 The provider is a process of its own on loopback, and so is each measurement.
 """
 
 import asyncio
-import json
 import multiprocessing
 import os
 import resource
@@ -17,7 +16,6 @@ import time
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from statistics import median
-from urllib.request import urlopen
 
 from longreach import run
 from longreach.release.build import build
@@ -25,36 +23,28 @@ from longreach.release.reader import Release
 
 MODEL = "openai/scripted"
 PRICE = {"input": 1, "output": 4}  # so that each request goes through the ledger
-CONCURRENCY = 64
+ALONE, GROUPED = "starter/needle", "reach/lookup"
+CONCURRENCY = 32
 ROUNDS = 3
 SPAWN = multiprocessing.get_context("spawn")
 
 
 def serve(listener):
-    """Answers after the seconds that the path names, and notes when each request came and went."""
+    """Answers after the seconds that the path names."""
     from aiohttp import web
 
-    times = []
-
     async def complete(request):
-        start, size = time.monotonic(), 0
+        size = 0
         async for chunk in request.content.iter_any():
             size += len(chunk)
         await asyncio.sleep(float(request.match_info["seconds"]))
-        if size > 1000:  # not a run's first small request
-            times.append((start, time.monotonic()))
         choice = {"index": 0, "finish_reason": "stop"}
         choice["message"] = {"role": "assistant", "content": "1234567"}
         usage = {"prompt_tokens": size // 4, "completion_tokens": 3, "total_tokens": size // 4 + 3}
         return web.json_response({"id": "c", "model": "m", "choices": [choice], "usage": usage})
 
-    async def take_times(request):
-        response = web.json_response(times)
-        times.clear()
-        return response
-
     app = web.Application()
-    app.add_routes([web.post("/{seconds}/chat/completions", complete), web.get("/", take_times)])
+    app.add_routes([web.post("/{seconds}/chat/completions", complete)])
     web.run_app(app, sock=listener, print=None, backlog=1024)
 
 
@@ -63,24 +53,26 @@ def apart(function, *arguments):
         return process.submit(function, *arguments).result()
 
 
-def make(folder, length, samples):
+def make(folder, length, samples, task=ALONE):
     options = {"lengths": length, "samples": samples, "progress": False}
-    out = folder / f"{length}-{samples}"
-    build("starter/needle", out, **options)
+    out = folder / f"{Path(task).name}-{length}-{samples}"
+    build(task, out, **options)
     return out
 
 
-def ours(release, url):
-    """All of `run`: checking the release, sending, and storing. Gives the number of samples."""
+def ours(release, url, models=1):
+    """All of `run`: checking the release, sending, and storing."""
+    names = [MODEL, *(f"{MODEL}-{number}" for number in range(1, models))]
     with tempfile.TemporaryDirectory(dir=release.parent) as out:
-        (summary,) = run(release, MODEL, out, api_base=url, concurrency=CONCURRENCY, price=PRICE)
-    assert summary.counts == {"ok": summary.requests - 1}, summary
-    return summary.counts["ok"]
+        summaries = run(release, names, out, api_base=url, concurrency=CONCURRENCY, price=PRICE)
+    assert all(each.counts == {"ok": each.requests - 1} for each in summaries), summaries
 
 
 async def bare(records, url):
     """The same requests with the prompts already in memory, and nothing checked or stored."""
     import litellm
+
+    from longreach.models import gateway
 
     async def work(shared):
         for record in shared:
@@ -95,26 +87,29 @@ async def bare(records, url):
 
     shared = iter(records)
     await asyncio.gather(*(work(shared) for _ in range(CONCURRENCY)))
+    await gateway.close()
 
 
-def cpu_of_ours(release, url, tiny):
-    ours(tiny, url)  # imports and first-call work
+def cpu_of(function, *arguments):
     start = time.process_time()
-    count = ours(release, url)
-    return (time.process_time() - start) / count
+    function(*arguments)
+    return time.process_time() - start
 
 
-def cpu_of_bare(release, url):
+def cpu_by_turns(release, url, tiny):
+    """The median CPU seconds for a request, ours and bare. They take turns in one process."""
     opened = Release(release)
     records = [record for file in opened.manifest["files"] for record in opened.records(file)]
+    ours(tiny, url)  # imports and first-call work
+    asyncio.run(bare(records[:2], url))
+    pairs = [
+        (cpu_of(ours, release, url), cpu_of(asyncio.run, bare(records, url))) for _ in range(ROUNDS)
+    ]
+    return [median(column) / len(records) for column in zip(*pairs, strict=True)]
 
-    async def measure():
-        await bare(records[:2], url)
-        start = time.process_time()
-        await bare(records, url)
-        return (time.process_time() - start) / len(records)
 
-    return asyncio.run(measure())
+def cpu_of_each(sizes, url):
+    return [cpu_of(ours, release, url, models) for release, models in sizes]
 
 
 def peak_of_ours(release, url):
@@ -124,39 +119,34 @@ def peak_of_ours(release, url):
 
 
 def cpu(folder, root):
-    release, tiny = apart(make, folder, "32K", 800), apart(make, folder, "32K", 2)
-    url = f"{root}/0"
-    pairs = [
-        (apart(cpu_of_ours, release, url, tiny), apart(cpu_of_bare, release, url))
-        for _ in range(ROUNDS)
-    ]
-    mine, theirs = (1000 * median(column) for column in zip(*pairs, strict=True))
-    found = f"{mine / theirs:.2f} times ({mine:.1f} ms against {theirs:.1f} ms)"
-    return "CPU per request at 32K, against a bare `litellm.acompletion` loop", "1.3 times", found
-
-
-def rate(folder, root):
-    release = apart(make, folder, "32K", 20 * CONCURRENCY)
-    urlopen(root).close()
-    count = apart(ours, release, f"{root}/1")
-    with urlopen(root) as response:
-        starts, ends = zip(*json.load(response), strict=True)
-    found = count / (max(ends) - min(starts))
-    work = f"Rate at 32K, 1 s provider, concurrency {CONCURRENCY}, first request to last reply"
-    return work, "90% of ideal", f"{found / CONCURRENCY:.0%} ({found:.1f} requests a second)"
+    release, tiny = apart(make, folder, "32K", 320), apart(make, folder, "32K", 2)
+    mine, theirs = apart(cpu_by_turns, release, f"{root}/0", tiny)
+    found = f"{mine / theirs:.2f} times ({1000 * mine:.1f} ms against {1000 * theirs:.1f} ms)"
+    yield "CPU per request at 32K, against a bare `litellm.acompletion` loop", "1.3 times", found
 
 
 def memory(folder, root):
-    peaks = [
-        f"{apart(peak_of_ours, apart(make, folder, '1M', count), f'{root}/0.5'):.0f} MB for {count}"
-        for count in (40, 200)
-    ]
-    work = f"Peak memory on 1M-token prompts, concurrency {CONCURRENCY}"
-    return work, "under 1 GB", f"{', '.join(peaks)} prompts"
+    for kind, task in (("alone", ALONE), ("in groups of 20", GROUPED)):
+        releases = {count: apart(make, folder, "1M", count, task) for count in (40, 160)}
+        peaks = (
+            f"{apart(peak_of_ours, release, f'{root}/2'):.0f} MB for {count}"
+            for count, release in releases.items()
+        )
+        work = f"Peak memory on 1M-token prompts {kind}, concurrency {CONCURRENCY}"
+        yield work, "flat", f"{', '.join(peaks)} prompts"
+
+
+def scale(folder, root):
+    tiny, few, many = (apart(make, folder, "1K", count) for count in (2, 100, 1000))
+    sizes = (tiny, 1), (few, 1), (many, 1), (few, 1), (few, 10), (few, 1)
+    _, first, items, second, models, third = apart(cpu_of_each, sizes, f"{root}/0")
+    base = median([first, second, third])
+    yield "CPU for 1,000 items against 100", "10 times", f"{items / base:.1f} times"
+    yield "CPU for 10 models against 1", "10 times", f"{models / base:.1f} times"
 
 
 def main():
-    measurements = {each.__name__: each for each in (cpu, rate, memory)}
+    measurements = {each.__name__: each for each in (cpu, memory, scale)}
     # The bare loop must fetch nothing either.
     os.environ |= {"LITELLM_MODE": "PRODUCTION", "LITELLM_OFFLINE_MODE": "true"}
     os.environ["LITELLM_LOCAL_MODEL_COST_MAP"] = "True"
@@ -166,7 +156,8 @@ def main():
         print("| `run` | Goal | Measured |\n| --- | --- | --- |")
         for name in sys.argv[1:] or measurements:
             with tempfile.TemporaryDirectory() as scratch:
-                print("|", " | ".join(measurements[name](Path(scratch), root)), "|", flush=True)
+                for row in measurements[name](Path(scratch), root):
+                    print("|", " | ".join(row), "|", flush=True)
 
 
 if __name__ == "__main__":

@@ -126,3 +126,17 @@ def test_an_ollama_base_model_is_read_from_its_own_response(go, provider):
     provider.script = lambda request: Say("1", "unload")
     summary = go("ollama/x", wire="ollama", mode="completion", shard="1/12", max_retries=0)
     assert summary.counts == {"error": 1}
+
+
+def test_litellm_prices_a_response_only_for_a_program_that_listens(go, monkeypatch, tmp_path):
+    go(out=tmp_path / "first", shard="1/12")  # imports LiteLLM with Longreach's settings
+    import litellm
+    from litellm.litellm_core_utils.litellm_logging import Logging
+
+    priced = []
+    monkeypatch.setattr(Logging, "response_cost_calculator", lambda *_, **__: priced.append(1))
+    assert go(shard="2/12").counts == {"ok": 1}
+    assert not priced
+    monkeypatch.setattr(litellm, "success_callback", [lambda *_, **__: None])
+    assert go(shard="3/12", out=tmp_path / "heard").counts == {"ok": 1}
+    assert priced

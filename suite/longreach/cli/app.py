@@ -91,7 +91,9 @@ def main() -> None:
         if "--debug" in sys.argv:
             raise
         message = str(error)
-        if not isinstance(error, LongreachError | OSError):
+        if isinstance(error, ModuleNotFoundError) and error.name in ("datasets", "pyarrow"):
+            message = f"this needs {error.name}, which is not installed. Run: pip install datasets"
+        elif not isinstance(error, LongreachError | OSError):
             message = f"{error!r}. This is a fault in Longreach. Add --debug to see where."
         _tell(f"error: {message}")
         sys.exit(getattr(error, "exit_status", 2))

@@ -31,6 +31,8 @@ def _litellm() -> Any:
     # It prints these for any response in a form that it does not expect, and they quote replies.
     warnings.filterwarnings("ignore", "Pydantic serializer warnings")
     _overhear_responses()
+    for name in ("update_response_metadata", "dispatch_success_logging"):
+        _skip_unread_work(litellm, name)
     return litellm
 
 
@@ -48,6 +50,23 @@ def _overhear_responses() -> None:
         return response
 
     AsyncHTTPHandler.post = overheard
+
+
+def _skip_unread_work(litellm: Any, name: str) -> None:
+    """Leave out a step in which LiteLLM prices or logs a response: they take 40% of its time.
+
+    It still runs for other callers, and in a program that has given LiteLLM callbacks or a budget.
+    """
+    if (step := getattr(litellm.utils, name, None)) is None:
+        return
+    readers = ("callbacks", "success_callback", "_async_success_callback", "max_budget")
+
+    @wraps(step)
+    def if_read(*arguments: Any, **options: Any) -> None:
+        if _bodies.get() is None or any(getattr(litellm, each, None) for each in readers):
+            step(*arguments, **options)
+
+    setattr(litellm.utils, name, if_read)
 
 
 async def request(
