@@ -1,9 +1,12 @@
-"""Installs Longreach outside the checkout, then builds, runs and reports with it.
+"""Installs Longreach outside the checkout, from a wheel and from a git URL, and uses each.
 
-python tests/installed.py               from a wheel built here
-python tests/installed.py git+URL       from anything else that pip takes
+    python tests/installed.py [--local] [SOURCE...]
+
+--local also measures a real local model. A SOURCE is anything else that pip takes. The git URL is
+this checkout's, so it holds only what is committed.
 """
 
+import argparse
 import json
 import os
 import re
@@ -13,16 +16,38 @@ import tempfile
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
+LOCAL = "local/HuggingFaceTB/SmolLM2-135M-Instruct"
+FIRST_ROUND = "--tasks lookup --max-samples 80 --window 4K --format json"
 
 
-def install(folder, source):
-    subprocess.run([sys.executable, "-m", "venv", folder / "venv"], check=True)
-    pip = [folder / "venv/bin/pip", "--quiet"]
-    if source is None:
-        subprocess.run([*pip, "wheel", "--no-deps", "--wheel-dir", folder, ROOT], check=True)
-        (source,) = folder.glob("*.whl")
-    pins = ["--constraint", ROOT / "constraints.txt"]
-    subprocess.run([*pip, "install", "--no-compile", *pins, source], check=True)
+def longreach(line, status=0):
+    """Runs the installed command in the current folder."""
+    command = [Path(sys.prefix, "bin/longreach"), *line.split()]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert done.returncode == status, f"longreach {line}\n{done.stdout}{done.stderr}"
+    return done.stderr if status else done.stdout
+
+
+def measured(model):
+    """The score at the shortest length, once `measure` has written its page."""
+    (result,) = json.loads(longreach(f"measure -m {model} {FIRST_ROUND} -o measured"))["results"]
+    assert result["model"] in Path("measured/report.html").read_text()
+    return result["lengths"][0]["score"]
+
+
+def measure_hosted():
+    from provider import Provider, reach_reader  # they import the installed package
+
+    with Provider(reach_reader(lambda tokens: 1)) as provider:
+        assert measured(f"openai/scripted --api-base {provider.url}") == 100
+    refusal = longreach("samples measured --format parquet -o samples.parquet", status=2)
+    assert "pip install datasets" in refusal, refusal
+
+
+def measure_local():
+    score = measured(LOCAL)
+    assert score > 10, score  # chance is under 5
+    print(f"{LOCAL} scores {score:.0f} on reach/lookup at 2K.")
 
 
 def forgetful(request):
@@ -31,15 +56,10 @@ def forgetful(request):
 
 
 def use():
-    folder = Path(sys.prefix).parent
-    from provider import Provider  # it counts tokens with the installed package
+    import longreach as package
+    from provider import Provider
 
-    def longreach(line):
-        command = [folder / "venv/bin/longreach", *line.split()]
-        done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
-        assert done.returncode == 0, f"longreach {line}\n{done.stdout}{done.stderr}"
-        return done.stdout
-
+    assert Path(package.__file__).is_relative_to(sys.prefix)
     assert "distraction" in longreach("list")
     assert "128K" in longreach("plan reach -m openai/gpt-5.4-mini --adaptive")
     longreach("new mine.yaml")
@@ -52,15 +72,52 @@ def use():
     (result,) = json.loads(longreach("report runs --format json"))["results"]
     assert [point["score"] for point in result["lengths"]] == [100, 100, 0]
     assert result["effective"]["length"] == 512
+    longreach("samples runs --format parquet -o samples.parquet")
     longreach("leaderboard add runs")
     longreach("leaderboard build")
-    assert "scripted" in (folder / "leaderboard/site/index.html").read_text()
+    assert "scripted" in Path("leaderboard/site/index.html").read_text()
+
+
+def main(folder, sources, local):
+    env = os.environ | {"PYTHONPATH": str(ROOT / "tests"), "PYTHONDONTWRITEBYTECODE": ""}
+
+    def python(*words):
+        cwd = tempfile.mkdtemp(dir=folder)
+        subprocess.run([folder / "venv/bin/python", *words], cwd=cwd, env=env, check=True)
+
+    def pip(command, *words):
+        python("-m", "pip", command, "--quiet", *words)
+
+    def install(*words):
+        pip("install", "--no-compile", "--constraint", ROOT / "constraints.txt", *words)
+
+    def check(function):
+        python("-c", f"import installed; installed.{function.__name__}()")
+
+    subprocess.run([sys.executable, "-m", "venv", folder / "venv"], check=True)
+    if not sources:
+        pip("wheel", "--no-deps", "--wheel-dir", folder, ROOT)
+        (wheel,) = folder.glob("*.whl")
+        install("--requirement", ROOT / "requirements-hosted.txt")
+        install("--no-deps", wheel)
+        check(measure_hosted)
+        print("With requirements-hosted.txt alone, it measures a hosted model.")
+        sources = [wheel.as_uri(), f"git+{ROOT.as_uri()}"]
+    if local:
+        python(ROOT / "tests/cpu_torch.py")
+    for source in sources:
+        url = source if "://" in source else (Path.cwd() / source).as_uri()
+        pip("uninstall", "--yes", "longreach")
+        install(f"longreach{'[local]' * local} @ {url}")
+        check(use)
+        if local:
+            check(measure_local)
+        print(f"Installed from {source}, it builds, runs and reports.")
 
 
 if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--local", action="store_true")
+    parser.add_argument("sources", nargs="*")
     with tempfile.TemporaryDirectory() as scratch:
-        install(Path(scratch), sys.argv[1] if sys.argv[1:] else None)
-        env = os.environ | {"PYTHONPATH": str(ROOT / "tests"), "PYTHONDONTWRITEBYTECODE": ""}
-        python = Path(scratch, "venv/bin/python")
-        subprocess.run([python, "-c", "import installed; installed.use()"], env=env, check=True)
-    print("The installed package builds, runs and reports.")
+        main(Path(scratch), **vars(parser.parse_args()))

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from operator import attrgetter
 from pathlib import Path
+from typing import Any
 
 import orjson
 
@@ -19,6 +20,7 @@ _FORMAT_1 = attrgetter(
     *("evidence_tokens", "question", "evidence", "answers", "tests"),
 )
 _SIZE = 13
+_OWN = 9  # the first values, which vary with the length
 # Fields that came later. Those that are set follow in one mapping, so older cases keep their bytes.
 _LATER = ("required_prefix", "gains", "group", "rivals")
 
@@ -34,6 +36,26 @@ def parse_case(line: str | bytes) -> Case:
     values = orjson.loads(line)
     later = values.pop() if len(values) == _SIZE + 1 else {}
     return Case(*values, **later)
+
+
+def parse_cases(content: bytes) -> list[Case]:
+    """Many lines at once. An item's cases share their question, evidence, answers and rivals,
+    which repeat at every length, so these are parsed and held once."""
+    cases, shared = [], dict[bytes, list[Any]]()
+    for line in content.splitlines():
+        rest = line.split(b",", _OWN)[-1]
+        try:
+            own = orjson.loads(line[: -len(rest) - 1] + b"]")
+        except orjson.JSONDecodeError:
+            own = []
+        if len(own) != _OWN:  # a name holds a comma
+            cases.append(parse_case(line))
+        elif rest in shared:
+            cases.append(tuple.__new__(Case, own + shared[rest]))
+        else:
+            cases.append(parse_case(line))
+            shared[rest] = list(cases[-1][_OWN:])
+    return cases
 
 
 def hash_cases(cases: Iterable[Case]) -> str:

@@ -9,7 +9,7 @@ import zstandard
 from longreach.core.case import Case
 from longreach.core.manifest import Manifest
 from longreach.errors import InvalidFileError
-from longreach.formats.cases import case_line, hash_cases, parse_case
+from longreach.formats.cases import case_line, hash_cases, parse_cases
 from longreach.formats.files import fault, write_bytes
 
 PACKED = "cases.jsonl.zst"
@@ -33,7 +33,7 @@ def read_packed(folder: Path, manifest: Manifest) -> list[Case]:
         packed = path.read_bytes()
         if not 0 <= zstandard.frame_content_size(packed) <= _MOST_BYTES:
             raise fault(path, "it does not state an unpacked size of 1 GB or less.")
-        cases = list(map(parse_case, zstandard.decompress(packed).splitlines()))
+        cases = parse_cases(zstandard.decompress(packed))
     except (OSError, ValueError, TypeError, AttributeError, zstandard.ZstdError) as error:
         raise fault(path, "it is damaged. Run `leaderboard add` for the release again.") from error
     start = 0
