@@ -80,7 +80,7 @@ def in_half_steps(table):
 
 def simulate_groups(curves, correlation, runs):
     """A row of the table: the price of the search on a release like `reach`, and its errors."""
-    found, wrong = [], []
+    found, wrong, lengths, scores = [], [], [], []
     for number, truth in enumerate(curves):
         for seed in range(number * runs, (number + 1) * runs):
             right = grouped.answers(truth, correlation, seed)
@@ -88,6 +88,9 @@ def simulate_groups(curves, correlation, runs):
             full, length = grouped.whole(truth, right), found[-1].length
             pairs = (length, full), (length, truth), (grouped.longest_passing(full), truth)
             wrong.append([grouped.error(*pair) > TOLERANCE for pair in pairs])
+            if seed % 4 == 0:  # intervals take ten times as long as the search
+                holds = grouped.held(truth, right, found[-1].taken)
+                lengths, scores = [*lengths, holds[0]], scores + holds[1]
     cached, uncached = (fmean(getattr(f, key) for f in found) for key in ("cached", "uncached"))
     return [
         f"{correlation:g}",
@@ -95,6 +98,7 @@ def simulate_groups(curves, correlation, runs):
         f"{max(f.cached for f in found) / 1e6:.1f}",
         f"{uncached / 1e6:.0f} ({uncached / RULER_GRID:.1%})",
         *(f"{rate:.1%}" for rate in np.mean(wrong, axis=0)),
+        *(f"{fmean(hits):.1%}" for hits in (lengths, scores)),
     ]
 
 
@@ -109,7 +113,8 @@ def with_groups(folder, runs):
         rows += [[name, *simulate_groups(curves, alike, each)] for alike in (0, 0.1, 0.3)]
     prices = ["Million tokens billed, mean", "Largest", "Mean without a cache"]
     errors = ["Wrong against a full run", "Wrong against the curve", "A full run is wrong"]
-    print(markdown_table(["Model", "Correlation", *prices, *errors], rows))
+    held = ["The length's interval holds", "The scores' intervals hold"]
+    print(markdown_table(["Model", "Correlation", *prices, *errors, *held], rows))
 
 
 def main():

@@ -15,7 +15,6 @@ import tempfile
 import time
 from contextlib import contextmanager
 from pathlib import Path
-from statistics import fmean
 
 import httpx
 
@@ -33,21 +32,24 @@ GROUP = 20
 
 @contextmanager
 def local(name, _folder):
-    """A function that asks a record, and a clock."""
+    """A function that asks records, and a clock."""
     import torch
 
     torch.set_num_threads(1)
     model = LocalModel(open_checkpoint(name))
     model.generate([{"role": "user", "content": "Hello"}], max_tokens=2)  # loads the weights
 
-    def ask(record, reuse):
+    def begin(record, reuse):
         (message,) = record.messages
         shared = [message | {"content": message["content"][: record.context[1]]}]
-        if not reuse:
-            model._decoder._kept.clear()
         options = {"answer_prefix": record.answer_prefix, "max_tokens": record.max_tokens}
-        reply = model.generate(record.messages, shared=shared, **options)
-        return reply.text, reply.cached_tokens, reply.prompt_tokens
+        return model.begin(record.messages, shared=shared if reuse else None, **options)
+
+    def ask(records, reuse):
+        for draft in [begin(record, reuse) for record in records]:
+            draft.written.result()
+            reply = model.finish(draft, [])
+            yield reply.text, reply.cached_tokens, reply.prompt_tokens
 
     yield ask, time.process_time
 
@@ -62,7 +64,7 @@ def llamacpp(file, folder):
             fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
             return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
 
-        def ask(record, reuse):
+        def one(record, reuse):
             messages = Prompt.of(record).as_chat(prefill=True)
             body = {"messages": messages, "max_tokens": record.max_tokens, "temperature": 0}
             body |= {} if reuse else {"cache_prompt": False}
@@ -71,7 +73,7 @@ def llamacpp(file, folder):
             text = reply["choices"][0]["message"]["content"]
             return text, reply["timings"]["cache_n"], reply["usage"]["prompt_tokens"]
 
-        yield ask, clock
+        yield (lambda records, reuse: [one(record, reuse) for record in records]), clock
 
 
 ENGINES = {"local": local, "llamacpp": llamacpp}
@@ -89,20 +91,15 @@ def main():
         release = Release(folder / "release")
         records = [record for file in release.manifest["files"] for record in release.records(file)]
         with ENGINES[given.engine](given.model, folder) as (ask, clock):
-
-            def timed(record, reuse):
-                start = clock()
-                return *ask(record, reuse), clock() - start
-
-            texts, cached, tokens, seconds = zip(*(timed(r, True) for r in records), strict=True)
-            # The group's first prompt found no cache either, so it is not asked again.
-            again = [timed(record, False) for record in records[1 : given.uncached]]
-    cold = [seconds[0], *(each[-1] for each in again)]
-    same = sum(each[0] == text for each, text in zip(again, texts[1:], strict=False))
-    whole = GROUP * fmean(cold)
-    print(f"With reuse: {sum(seconds):.1f} s, {sum(cached):,} of {sum(tokens):,} tokens cached")
-    print(f"Without: {whole:.0f} s, scaled from {', '.join(f'{each:.1f}' for each in cold)}")
-    print(f"{whole / sum(seconds):.1f} times faster. Same reply: {same} of {len(again)}")
+            start = clock()
+            texts, cached, tokens = zip(*ask(records, True), strict=True)
+            middle = clock()
+            again = list(ask(records[: given.uncached], False))
+            seconds, whole = middle - start, (clock() - middle) * GROUP / len(again)
+    same = sum(each[0] == text for each, text in zip(again, texts, strict=False))
+    print(f"With reuse: {seconds:.1f} s, {sum(cached):,} of {sum(tokens):,} tokens cached")
+    print(f"Without: {whole:.0f} s, scaled from {len(again)} prompts")
+    print(f"{whole / seconds:.1f} times faster. Same reply: {same} of {len(again)}")
 
 
 if __name__ == "__main__":

@@ -7,9 +7,13 @@ from typing import NamedTuple
 import numpy as np
 
 from longreach.analysis.bisection import Bisection, Tally
+from longreach.analysis.curve import Curve
+from longreach.analysis.effective import judge
+from longreach.analysis.grid import make_grid
 from longreach.analysis.portions import GroupSearch
 from longreach.analysis.rules import length_kinds
-from simulated import RELATIVE, evenly, make_plan
+from longreach.core.sample import Run
+from simulated import RELATIVE, evenly, make_plan, make_sample
 
 K = 1024
 HALF_STEPS = [first * K << n for n in range(10) for first in (2, 3)][:-1]  # 2K to 1M
@@ -89,6 +93,7 @@ class Found(NamedTuple):
     cached: float
     uncached: float
     rounds: int
+    taken: dict  # portions, by length and family
 
 
 @cache
@@ -121,7 +126,26 @@ def search_arrays(truth, right):
     for (length, family), count in taken.items():
         scores[length] += 100 * read(length, family, count).sums.sum() / (5 * SIZE * count)
     spent = np.array([bills[key] for key in taken]).T @ list(taken.values())
-    return Found(longest_passing(scores), *spent.tolist(), rounds)
+    return Found(longest_passing(scores), *spent.tolist(), rounds, taken)
+
+
+def held(truth, right, taken):
+    """Whether the 95% intervals of a search's report hold the truth: that of the effective length,
+    and those of the scores. A search stops on what it sees, which could spoil them."""
+    search, answer = _layout()[0], model(truth, right)
+    samples = []
+    for length in truth:
+        for family, own in search.families[length].items():
+            count = taken.get((length, family), 0)
+            samples += [make_sample(c, answer(c)) for part in own.portions[:count] for c in part]
+            # One skipped portion stands for all, which would take ten times as long.
+            rest = own.portions[count : count + 1]
+            samples += [make_sample(c, "skipped") for part in rest for c in part]
+    grid = make_grid(Run("model", None, reach_plan()[0], samples, adaptive=True))
+    curve = Curve([grid[task] for task in search.kind.headline])
+    low, high = (judge(curve, search.rule, 0).effective[end] or 0 for end in ("low", "high"))
+    scores = [s.points[1] <= truth[n] <= s.points[2] for n, s in curve.scores.items() if s]
+    return low <= longest_passing(truth) <= high, scores
 
 
 def longest_passing(scores):

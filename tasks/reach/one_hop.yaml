@@ -3,7 +3,7 @@ extends: _town.yaml
 description: Find the character, one step of world knowledge from the question.
 family: latent
 hops: 1
-items: {source: needle_pool}
+items: {source: reach_needles}
 group: {size: 20, room: 48, apart: "{{ item.topics }}"}
 vars:
   who: "{{ random.name() }}"

@@ -13,6 +13,7 @@ from grouped import (
     bill,
     cliff,
     error,
+    held,
     model,
     reach_plan,
     search_arrays,
@@ -119,6 +120,18 @@ def test_without_correlation_the_search_seldom_differs_from_a_full_run():
         right = answers(truth, 0, seed)
         wrong.append(error(search_arrays(truth, right).length, whole(truth, right)) > 2)
     assert fmean(wrong) <= 0.02
+
+
+def test_with_correlated_groups_it_asks_more_errs_seldom_and_its_intervals_hold():
+    truth, wrong, hits, more = slope(39 * K, 8 * K), [], [], []
+    for seed in range(25):
+        right = answers(truth, 0.2, seed)
+        found = search_arrays(truth, right)
+        wrong.append(error(found.length, truth) > 2)
+        if seed < 8:
+            hits += held(truth, right, found.taken)[1]
+            more.append(found.cached / search_arrays(truth, answers(truth, 0, seed)).cached)
+    assert sum(wrong) <= 1 and fmean(hits) >= 0.93 and fmean(more) > 1.5
 
 
 def test_whole_contexts_are_taken_and_the_control_only_where_cheap():
