@@ -17,7 +17,9 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import pairwise
 from random import Random
 
+from longreach.core.reply import Reply
 from longreach.corpus.tokenizer import load_tokenizer
+from longreach.models.backend import Backend
 from longreach.release.on_demand import frozen_cases
 
 MODELS = {
@@ -149,6 +151,18 @@ class Cache:
     def write(self, prefixes):
         if prefixes not in self._prompts:
             self._prompts.append(prefixes)
+
+
+class Parrot(Backend):
+    """A back end without HTTP, which repeats its prompt."""
+
+    provider = "parrot"
+
+    def __init__(self, runner, parameters):
+        self.runner, self.model, self.parameters = runner, runner.model, parameters
+
+    async def send(self, prompt, attempt):
+        return Reply(prompt.as_text(), "stop")
 
 
 class Provider:

@@ -3,19 +3,8 @@ import tomllib
 from pathlib import Path
 
 import longreach
-from longreach.core.reply import Reply
-from longreach.models.backend import Backend
 from longreach.models.registry import BACKENDS
-
-
-class Parrot(Backend):
-    provider = "parrot"
-
-    def __init__(self, runner, parameters):
-        self.runner, self.model, self.parameters = runner, runner.model, parameters
-
-    async def send(self, prompt, attempt):
-        return Reply(prompt.as_text(), "stop")
+from provider import Parrot
 
 
 def test_a_back_end_is_one_class_and_every_path_may_start_at_home(tmp_path, monkeypatch):
