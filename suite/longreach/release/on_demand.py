@@ -17,7 +17,7 @@ from longreach.core.case import Case
 from longreach.core.manifest import FileInfo, Manifest
 from longreach.corpus.tokenizer import DEFAULT
 from longreach.errors import DefectError, InputError, suggest
-from longreach.formats.cases import case_line, parse_case
+from longreach.formats.cases import case_line, parse_cases
 from longreach.formats.manifest import MANIFEST, digest_of, manifest_bytes, read_manifest
 from longreach.paths import TASKS
 from longreach.release.build import finish_release
@@ -43,7 +43,7 @@ def _packed_cases() -> bytes:
 
 def frozen_cases() -> list[Case]:
     """In the order of the manifest's files and their lines."""
-    return list(map(parse_case, zstandard.decompress(_packed_cases()).splitlines()))
+    return parse_cases(zstandard.decompress(_packed_cases()))
 
 
 class OnDemand(Release):
