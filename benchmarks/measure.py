@@ -1,12 +1,14 @@
 """What `measure` sends and pays to find a planted limit, over HTTP with a real prefix cache.
 
-    python benchmarks/measure.py [--window 128K] [--shape cliff|slope]
+    python benchmarks/measure.py [--window 128K] [--shape cliff|slope] [--start]
 
-The model is scripted. It bills a cached token at a tenth of the price.
+The model is scripted. It bills a cached token at a tenth of the price. The folder and Longreach's
+cache are empty at the start. --start stops at the first real request.
 """
 
 import argparse
 import json
+import os
 import subprocess
 import sys
 import tempfile
@@ -30,6 +32,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--window", default="128K")
     parser.add_argument("--shape", choices=SHAPES, default="cliff")
+    parser.add_argument("--start", action="store_true")
     options = parser.parse_args()
     once = lru_cache(16)(load_tokenizer("o200k_base").count)
 
@@ -43,16 +46,25 @@ def main() -> None:
         profile.write_text(json.dumps({"model": "openai/scripted", "price": PRICE}))
         command = [sys.executable, "-m", "longreach", "measure", "-m", profile, "--format", "json"]
         command += ["--api-base", provider.url, "--window", options.window, "-o", f"{folder}/out"]
+        env = os.environ | {"LONGREACH_CACHE": f"{folder}/cache"}
         start = time.monotonic()
-        done = subprocess.run(command, stdout=subprocess.PIPE, check=True)
-        seconds = time.monotonic() - start
-    (result,) = json.loads(done.stdout)["results"]
+        with subprocess.Popen(command, stdout=subprocess.PIPE, env=env) as process:
+            while not provider.requests and process.poll() is None:
+                time.sleep(0.05)
+            first = provider.requests[0].time - start
+            print(f"first real request after {first:.1f} s; the goal is 10 s")
+            if options.start:
+                process.kill()
+                return
+            printed, _ = process.communicate()
+        seconds, used = time.monotonic() - start, os.times()
+    (result,) = json.loads(printed)["results"]
     sent = sum(say.prompt_tokens for _, say in provider.answered)
     billed = sent - 0.9 * sum(say.cached_tokens for _, say in provider.answered)
     print(f"effective: {result['effective']}")
     print(f"{len(provider.requests):,} requests with {sent:,} tokens")
     print(f"billed as {billed:,.0f} tokens, {billed / sent:.1%} of the uncached price")
-    print(f"first request after {provider.requests[0].time - start:.1f} s, of {seconds:.0f} s")
+    print(f"{seconds:.0f} s in all, with {used.children_user + used.children_system:.0f} s of CPU")
 
 
 if __name__ == "__main__":

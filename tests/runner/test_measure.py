@@ -6,7 +6,7 @@ from longreach import measure, report
 from longreach.errors import InputError
 from longreach.formats.results import checksums_of, result_bytes
 from longreach.leaderboard.commands import add, check
-from longreach.runner import searching
+from longreach.runner import index, searching
 from longreach.scoring.stored import load_runs
 from provider import Cache, Provider, reach_reader
 
@@ -55,11 +55,12 @@ def test_the_command_finds_a_planted_limit_and_resumes(cli, tmp_path):
 def test_an_unknown_window_holds_the_search_back_until_one_is_given(tmp_path, monkeypatch, caplog):
     monkeypatch.setattr(searching, "LONGEST_BLIND", 3072)
     perfect = reader(10**9)
-    (result,) = measure(perfect, tmp_path, name="perfect")["results"]
+    options = {"name": "perfect", "tasks": "lookup"}
+    (result,) = measure(perfect, tmp_path, **options)["results"]
     assert (result["effective"]["length"], result["complete"]) == (3072, False)
     assert "Give --window" in caplog.text
     assert max(built(tmp_path)) == 3072
-    (result,) = measure(perfect, tmp_path, name="perfect", window="4K")["results"]
+    (result,) = measure(perfect, tmp_path, window="4K", **options)["results"]
     assert (result["effective"]["length"], result["effective"]["limit"]) == (4096, "window")
     assert result["complete"]
 
@@ -142,3 +143,13 @@ def test_some_tasks_are_a_release_of_their_own_whose_replies_count_for_the_whole
     assert {path.name for path in tmp_path.glob("data/*")} == {"chain"}
     assert len(measure(model, tmp_path, name="m")["results"]) == 2
     assert len(asked) == len(set(asked)) == 480
+
+
+def test_a_search_is_set_up_once_for_the_price_and_all_models(tmp_path, monkeypatch):
+    made, make = [], index.Search
+    monkeypatch.setattr(index, "Search", lambda *given: made.append(given[-1]) or make(*given))
+    with Provider(reach_reader(lambda tokens: 1)) as provider:
+        options = {"api_base": provider.url, "window": "4K", "tasks": "lookup", "max_samples": 80}
+        results = measure(["openai/a", "openai/b"], tmp_path, **options)["results"]
+    assert [result["counts"]["ok"] for result in results] == [80, 80]
+    assert made == [4096]

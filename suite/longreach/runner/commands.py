@@ -5,6 +5,7 @@ import logging
 from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any, get_args
 
@@ -19,6 +20,7 @@ from longreach.runner.budget import Account, Budget
 from longreach.runner.caller import Caller
 from longreach.runner.job import Job
 from longreach.runner.planning import CHOOSES_ITS_OWN, make_quotes, may_search_first, total
+from longreach.runner.search_job import SearchJob
 from longreach.runner.session import run_jobs
 from longreach.runner.throttle import Halt
 from longreach.scoring.sandbox import require_sandbox
@@ -121,11 +123,12 @@ def run(
                 return FileCaller(*common, requests=batch_export, replies=batch_import)
             return BatchCaller(*common) if batch else Caller(*common)
 
-        thrifty = max_cost is not None and not batch and (index.lazy or len(assignments) > 1)
-        search: dict[str, Any] = {"adaptive": adaptive, "search_first": search_first}
-        search |= {"thrifty": thrifty, "most_samples": max_samples}
+        make: Callable[..., Job] = Job
+        if adaptive or search_first:
+            thrifty = max_cost is not None and not batch and (index.lazy or len(assignments) > 1)
+            make = partial(SearchJob, adaptive=adaptive, thrifty=thrifty, most_samples=max_samples)
         room = TOKENS_IN_MEMORY // len(assignments)
-        jobs = [Job(each, caller(each), **search, room=room, retry=again) for each in assignments]
+        jobs = [make(each, caller(each), room=room, retry=again) for each in assignments]
         run_jobs(jobs)
         summaries = [_summarize(job) for job in jobs]
     if len(jobs) > 1 and any(job.caller.account.exhausted for job in jobs):

@@ -9,6 +9,7 @@ from itertools import accumulate
 from pathlib import Path
 from typing import NamedTuple
 
+from longreach.analysis.adaptive import Search
 from longreach.core.case import Case
 from longreach.core.exhibit import Exhibits, note_exhibit
 from longreach.core.lengths import format_length, parse_length
@@ -79,6 +80,7 @@ class Index:
         self.exhibits: Exhibits = {}
         self._starts = [0, *accumulate(file["records"] for file in self.manifest["files"])]
         self._loading = threading.Lock()
+        self.searches: dict[int | None, Search] = {}  # by window
         self.lazy = isinstance(release, OnDemand)
         if isinstance(release, OnDemand):
             self.cases = release.cases
@@ -116,6 +118,12 @@ class Index:
     def _changed(self, file: int) -> DefectError:
         path = self.release.folder / self.manifest["files"][file]["path"]
         return DefectError(f"{path} does not match its hash: it was changed after the build.")
+
+    def search(self, window: int | None) -> Search:
+        """The adaptive search under a window. It is dear to set up, so quotes and jobs share it."""
+        if window not in self.searches:
+            self.searches[window] = Search(self.manifest, self.cases, window)
+        return self.searches[window]
 
     def stored_cases(self) -> list[Case] | bytes:
         return self.release.stored_cases() if isinstance(self.release, OnDemand) else self.cases

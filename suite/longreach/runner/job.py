@@ -6,20 +6,18 @@ import logging
 import os
 import time
 from collections import Counter
-from collections.abc import AsyncIterator, Collection, Iterable
+from collections.abc import AsyncIterator, Collection
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from longreach.core.lengths import format_length
 from longreach.core.record import Record
 from longreach.core.reply import Outcome, ReplyKey
-from longreach.core.sample import SCORED, Position, Status
+from longreach.core.sample import Position, Status
 from longreach.errors import InputError
 from longreach.metrics.code import program
 from longreach.models.faults import Fault
-from longreach.models.prices import format_dollars
 from longreach.models.prompt import Prefix, Prompt
 from longreach.models.reply import current_rules, judge
 from longreach.models.truncation import truncated
@@ -27,7 +25,6 @@ from longreach.runner.assignment import Assignment, is_final
 from longreach.runner.caller import Caller, Deferred
 from longreach.runner.index import IndexEntry
 from longreach.runner.overflows import false_overflows, likely_overflows
-from longreach.runner.searching import Rounds, round_cost
 from longreach.runner.sweep import Sweep
 from longreach.runner.throttle import Halted
 from longreach.scoring.sandbox import run_program
@@ -38,46 +35,37 @@ from longreach.store.rereading import current_outcomes
 log = logging.getLogger("longreach")
 
 MOST_FAILURES = 50  # samples in a row, after which the model is taken to be down
-_MOST_BYTES = 5  # in a token of prose; the cap holds a token for each byte of a request
 _PENDING = Outcome("pending")
 _COLLECT_EVERY = 8_000_000  # tokens; LiteLLM keeps prompts in reference cycles
 
 
 class Job:
+    """Sends every record of an assignment. `SearchJob` sends those that a search chooses."""
+
+    adaptive = False
+
     def __init__(
         self,
         assignment: Assignment,
         caller: Caller,
         *,
-        adaptive: bool,
-        search_first: bool,
-        thrifty: bool,
-        most_samples: int | None,
         room: int,
         retry: Collection[Status],
     ) -> None:
-        """`room` is the most tokens of prompts in memory. `retry` has the statuses to ask again.
-
-        With `search_first`, a full run starts as an adaptive one, and stays one if the money ends.
-        A `thrifty` search begins no round that it cannot pay for, and so ends with a result.
-        Nor does any begin a round that would take its samples past `most_samples`.
-        """
+        """`room` is the most tokens of prompts in memory. `retry` has the statuses to ask again."""
         self.assignment, self.caller, self.halt = assignment, caller, caller.halt
         self.backend, self.store, self.index = caller.backend, caller.store, assignment.index
         self.outcomes: dict[Position, Outcome] = {}
         self.deferred: str | None = None  # why samples are pending, if it is a batch's doing
         self.started = 0.0
         self.errors = self.tokens_done = self.tokens_to_do = self.done = self.to_do = 0
-        self.adaptive = adaptive
         self.length: int | None = None  # the longest of the search's current round
-        self._rounds = Rounds(assignment) if adaptive or search_first else None
         self._room, self._retry = room, retry
         self._failures = self._uncollected = 0
         self._sandboxes = asyncio.Semaphore(os.cpu_count() or 1)
         self._unexplained: set[Position] = set()  # rejected in words that say nothing known
         stored = self.store.runs().get(assignment.identity)
-        self._thrifty, self._cut_short = thrifty, bool(stored and stored.info.cut_short)
-        self._most_samples, self._enough = most_samples, False
+        self._cut_short = bool(stored and stored.info.cut_short)
         self._run = stored.id if stored else self._save()
         caller.on_lesson = self._save
 
@@ -101,13 +89,7 @@ class Job:
                 self.caller.learner.scored = "ok" not in self._retry and bool(self._read())
                 await self._forget(self._retry)
                 self._doubt_overflows()
-                entries = self._prepare([] if self.index.lazy else self.assignment.entries)
-                if not self._rounds:
-                    await self._work(entries)
-                elif self.adaptive:
-                    await self._search(self._rounds)
-                else:
-                    await self._search_then_work(self._rounds, entries)
+                await self._send(self._prepare([] if self.index.lazy else self.assignment.entries))
         except Halted:
             pass
         except InputError as error:
@@ -116,6 +98,9 @@ class Job:
             self.caller.account.leave()
             self.backend.unload()
         self._load()  # a late reply may have shown how the earlier ones are to be read
+
+    async def _send(self, entries: list[IndexEntry]) -> None:
+        await self._work(entries)
 
     def statuses(self) -> Counter[Status]:
         cut = self._truncated()
@@ -176,7 +161,7 @@ class Job:
         calls = self.index.strategy.calls(entry.call)
         return (
             len(calls) > 1
-            and not (outcome.rules or self._rounds or self.assignment.obstacle(entry))
+            and not (outcome.rules or self.assignment.obstacle(entry))
             and all(self.store.reply(self.backend.key(call)) for call in calls)
         )
 
@@ -240,92 +225,6 @@ class Job:
             digest = self.index.manifest["digest"]
             keep_exhibits(self.store.path.parent, digest, self.index.exhibits)
         return entries
-
-    async def _search(self, rounds: Rounds) -> None:
-        rounds.begin(self.outcomes)
-        account, ended = self.caller.account, False
-        try:
-            ended = await self._follow(rounds)
-            if not (ended or self._enough):
-                raise account.stop(
-                    0,
-                    f"its part of the {format_dollars(account.budget.cap)} cap does not pay for "
-                    "the search's next round. Raise --max-cost to go on.",
-                )
-        finally:
-            self.length = None
-            if ended or self._enough or (self._thrifty and account.exhausted and self._read()):
-                self._cut_short = not ended
-                self._save()
-                self._note({} if ended else rounds.give_up(self.outcomes))
-        if rounds.held_back:
-            self.halt.set(rounds.held_back)
-
-    async def _follow(self, rounds: Rounds) -> bool:
-        """Send round after round. Say whether the search has ended, and not just the money."""
-        while True:
-            positions, notes = await asyncio.to_thread(rounds.next, self.outcomes)
-            self._note(notes)
-            if not positions:
-                return not rounds.lowered
-            if self._passes_most_samples(positions):
-                rounds.take_back(positions)
-                self._enough = True
-                return False
-            if self._thrifty and self._read() and not await self._affords(positions):
-                if rounds.decline(positions, self.outcomes):
-                    continue
-                return False
-            length = max(self.index.cases[position].length for position in positions)
-            if self.index.lazy and length != self.length:
-                log.info(f"{self.assignment.name}: asking at {format_length(length)}.")
-            self.length = length
-            for some in self._in_turn(positions):
-                await self._work(self._prepare(await self._entries(some)))
-
-    def _passes_most_samples(self, positions: list[Position]) -> bool:
-        if self._most_samples is None:
-            return False
-        answered = sum(outcome.status in SCORED for outcome in self.outcomes.values())
-        if not answered and len(positions) > self._most_samples:
-            raise InputError(
-                f"the search begins with {len(positions):,} samples, so --max-samples must be "
-                "at least that."
-            )
-        return answered + len(positions) > self._most_samples
-
-    async def _affords(self, positions: list[Position]) -> bool:
-        cases, price = self.index.cases, self.backend.price
-        if not price or not (cost := round_cost(cases, self.outcomes, positions, price)):
-            return True
-        longest = max(cases[position].tokens for position in positions)
-        worst = price.ceiling(_MOST_BYTES * longest, self.backend.allowance())
-        return await self.caller.account.affords(cost, worst)
-
-    def _in_turn(self, positions: list[Position]) -> Iterable[list[Position]]:
-        """Family by family where files are yet to be built, so that requests leave sooner."""
-        if all(position in self.index.entries for position in positions):
-            return [positions]
-        families: dict[str, list[Position]] = {}
-        for position in positions:
-            task = self.index.manifest["tasks"][self.index.cases[position].task]
-            families.setdefault(task["family"], []).append(position)
-        return sorted(families.values(), key=len)
-
-    async def _search_then_work(self, rounds: Rounds, entries: list[IndexEntry]) -> None:
-        try:
-            await self._search(rounds)
-            skipped = {p: o for p, o in self.outcomes.items() if o.status == "skipped"}
-            await self.caller.account.step_aside()
-            try:
-                await self._work(self._prepare([e for e in entries if e.position in skipped]))
-            finally:
-                if self.caller.account.exhausted:
-                    left = (p for p in skipped if self.outcomes[p].status == "pending")
-                    self._note({position: skipped[position] for position in left})
-        finally:
-            self.adaptive = self.caller.account.exhausted
-            self._save()
 
     async def _work(self, entries: list[IndexEntry]) -> None:
         self.to_do += len(entries)

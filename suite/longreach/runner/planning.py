@@ -9,7 +9,6 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from longreach.analysis.adaptive import Search
 from longreach.analysis.rules import length_kinds
 from longreach.core.sample import Position
 from longreach.errors import InputError
@@ -113,7 +112,7 @@ def make_quotes(
 ) -> list["Quote"]:
     index, selections = assignments[0].index, Selections()
     if index.lazy and not isinstance(index, Sketch):
-        index = Sketch(index.manifest, index.cases, index.strategy)
+        index = Sketch.of(index)
     return [Quote(replace(each, index=index), store, selections, batch) for each in assignments]
 
 
@@ -165,7 +164,7 @@ class Quote:
     def _likely(self, selection: Selection) -> list[Position]:
         if selection not in self._selections:
             (crossing, steep, window), cases = selection, self._index.cases
-            sent = Search(self._index.manifest, cases, window).likely(crossing, steep=steep)
+            sent = self._index.search(window).likely(crossing, steep=steep)
             ids = {case.id for own in sent.values() for case in own}
             self._selections[selection] = [Position(p) for p, c in enumerate(cases) if c.id in ids]
         return self._selections[selection]

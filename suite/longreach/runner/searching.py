@@ -20,17 +20,12 @@ Outcomes = Mapping[Position, Outcome]
 class Rounds:
     def __init__(self, assignment: Assignment) -> None:
         self._assignment, self._index = assignment, assignment.index
-        self._searches: dict[int | None, Search] = {}  # by window, which a server may yet state
         self._untried: dict[str, Position] = {}
         self._ceiling: int | None = None  # tokens; the money does not reach so far
         self._scores = Scores()
+        self._noted: set[int | None] = set()  # the windows under which the untried were looked over
         self.held_back: str | None = None  # why the search has not ended
-        self._search(assignment.backend.known_window())  # it refuses a release without a headline
-
-    def _search(self, window: int | None) -> Search:
-        if window not in self._searches:
-            self._searches[window] = Search(self._index.manifest, self._index.cases, window)
-        return self._searches[window]
+        self._index.search(assignment.backend.known_window())  # it refuses one without a headline
 
     def begin(self, outcomes: Outcomes) -> None:
         """What failed in an earlier run counts as not tried."""
@@ -47,17 +42,20 @@ class Rounds:
         """The positions to ask, none at the end, and new outcomes for some that are not asked."""
         cases, window = self._index.cases, self._assignment.backend.known_window()
         samples = self._samples(outcomes, window)
-        wanted = self._wanted(search := self._search(self._ceiling or window), samples)
+        wanted = self._wanted(search := self._index.search(self._ceiling or window), samples)
         longest = max((cases[position].length for position in wanted), default=0)
         if blind := self._index.lazy and not window and longest > LONGEST_BLIND:
-            wanted = self._wanted(search := self._search(LONGEST_BLIND), samples)
+            wanted = self._wanted(search := self._index.search(LONGEST_BLIND), samples)
         for position in wanted:
             del self._untried[cases[position].id]
-        needless = set() if wanted else search.skipped(samples)
+        if wanted and window in self._noted:
+            return wanted, {}
         if self._ceiling and not wanted:
             return [], {}
+        self._noted.add(window)
+        needless = set() if wanted else search.skipped(samples)
         if blind and not wanted:
-            needless = {id for id in needless if samples[id].case.length <= LONGEST_BLIND}
+            needless = needless - {case.id for case in cases if case.length > LONGEST_BLIND}
             self.held_back = (
                 f"its window is unknown, so nothing over {format_length(LONGEST_BLIND)} was sent, "
                 "and it may reach further. Give --window to go on."
@@ -102,16 +100,18 @@ class Rounds:
         return [self._untried[id] for id in search.next_cases(samples) if id in self._untried]
 
     def _samples(self, outcomes: Outcomes, window: int | None) -> dict[str, Sample]:
-        stale = set(self._untried.values())
+        """Those that were tried, which are few of a large release."""
+        cases = self._index.cases
+        tried = {at: each for at, each in outcomes.items() if cases[at].id not in self._untried}
         scored = samples_of(
             self._index.manifest,
-            self._index.cases,
-            {position: each for position, each in outcomes.items() if position not in stale},
+            cases,
+            tried,
             window,
             self._scores,
             check_truncation=self._assignment.backend.reading.check_truncation,
         )
-        return {sample.case.id: sample for sample in scored}
+        return {cases[position].id: scored[position] for position in tried}
 
 
 def round_cost(
