@@ -87,7 +87,7 @@ def test_the_plan_of_a_search_says_how_far_a_share_goes(cli):
     rows = json.loads(cli(*words, "--max-cost", 20, "--format", "json").stdout)["plan"]
     dear, cheap = (next(r for r in rows if r["model"] == name) for name in words[3:6:2])
     assert dear["buys"] == cheap["buys"] == "search"
-    assert dear["buys_up_to"] < cheap["buys_up_to"] == 96 * 1024
+    assert dear["buys_up_to"] < cheap["buys_up_to"] == 64 * 1024
     assert dear["share_dollars"] + cheap["share_dollars"] <= 20
     whole = sum(file["tokens"] for file in frozen_manifest()["files"] if file["length"] < 128_000)
     assert sum(row["input_tokens"] for row in rows) < whole / 2

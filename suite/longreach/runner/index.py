@@ -7,7 +7,9 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate
 from pathlib import Path
-from typing import NamedTuple
+from typing import IO, NamedTuple
+
+import zstandard
 
 from longreach.analysis.adaptive import Search
 from longreach.core.case import Case
@@ -24,13 +26,16 @@ from longreach.release.on_demand import OnDemand
 from longreach.release.reader import Release
 from longreach.runner.strategies import Strategy
 
+Place = tuple[int, int, int, int]
+
 
 class IndexEntry(NamedTuple):
     """A record without its prompt."""
 
     position: Position
     file: int
-    line: int
+    start: int  # of its line, in the file's uncompressed bytes
+    size: int
     line_hash: int
     case: Case
     call: Call
@@ -40,9 +45,9 @@ class IndexEntry(NamedTuple):
 
     @classmethod
     def of(
-        cls, record: Record, strategy: Strategy, position: Position, place: tuple[int, int, int]
+        cls, record: Record, strategy: Strategy, position: Position, place: Place
     ) -> "IndexEntry":
-        """`place` is its file, its line and that line's hash."""
+        """`place` is its file, and its line's start, size and hash."""
         first, later = strategy.first(record).call, strategy.later(record)
         masked, unfit = record.mask is not None, strategy.obstacle(record)
         return cls(position, *place, Case.of(record), first, later, masked, unfit)
@@ -101,11 +106,12 @@ class Index:
     def _load_file(self, number: int) -> None:
         file, entries = self.manifest["files"][number], []
         exhibits: Exhibits = {}
+        start = 0
         for line_number, line in enumerate(self.release.lines(file)):
             position = Position(self._starts[number] + line_number)
             try:
                 note_exhibit(exhibits, record := parse_record(line))
-                place = number, line_number, hash(line)
+                place, start = (number, start, len(line), hash(line)), start + len(line)
                 entries.append(IndexEntry.of(record, self.strategy, position, place))
             except (ValueError, LookupError, TypeError, StopIteration) as error:
                 raise self._changed(number) from error
@@ -170,15 +176,32 @@ class Index:
     def read(self, entries: Sequence[IndexEntry]) -> Iterator[Record]:
         """The entries' records in this order, each checked to be what was indexed."""
         left = Counter(entry.file for entry in entries)
-        cursors: dict[int, tuple[int, Iterator[tuple[int, bytes]]]] = {}
-        for entry in entries:
-            passed, lines = cursors.pop(entry.file, (entry.line, iter(())))
-            if passed >= entry.line:
-                lines = enumerate(self.release.lines(self.manifest["files"][entry.file]))
-            line = next((line for number, line in lines if number == entry.line), b"")
-            if hash(line) != entry.line_hash:
-                raise self._changed(entry.file)
-            left[entry.file] -= 1
-            if left[entry.file]:
-                cursors[entry.file] = entry.line, lines
-            yield parse_record(line)
+        streams: dict[int, IO[bytes]] = {}
+        try:
+            for entry in entries:
+                line = self._line(entry, streams)
+                if hash(line) != entry.line_hash:
+                    raise self._changed(entry.file)
+                left[entry.file] -= 1
+                if not left[entry.file]:
+                    streams.pop(entry.file).close()
+                yield parse_record(line)
+        finally:
+            for stream in streams.values():
+                stream.close()
+
+    def _line(self, entry: IndexEntry, streams: dict[int, IO[bytes]]) -> bytes:
+        """`streams` has the open files. A compressed one can only skip forward."""
+        path = self.release.folder / self.manifest["files"][entry.file]["path"]
+        packed = path.suffix == ".zst"
+        if packed and entry.file in streams and streams[entry.file].tell() > entry.start:
+            streams.pop(entry.file).close()
+        try:
+            if entry.file not in streams:
+                raw = path.open("rb")
+                inflate = zstandard.ZstdDecompressor().stream_reader
+                streams[entry.file] = inflate(raw, read_across_frames=True) if packed else raw
+            streams[entry.file].seek(entry.start)
+            return streams[entry.file].read(entry.size)
+        except (FileNotFoundError, zstandard.ZstdError) as error:
+            raise self._changed(entry.file) from error

@@ -54,7 +54,7 @@ class Sketch(Index):
         for position in positions:
             if position not in self.entries:
                 case = self.cases[position]
-                entry = IndexEntry.of(self._record(case), self.strategy, position, (0, 0, 0))
+                entry = IndexEntry.of(self._record(case), self.strategy, position, (0, 0, 0, 0))
                 masked = self.manifest["tasks"][case.task]["masked"]
                 self.entries[position] = entry._replace(case=case, masked=masked)
         return [self.entries[position] for position in positions]
