@@ -67,10 +67,10 @@ def test_an_unknown_window_holds_the_search_back_until_one_is_given(tmp_path, mo
 
 def test_a_search_that_the_cap_cuts_short_has_a_rank_and_meets_no_gate(provider, tmp_path):
     provider.script, provider.cache = reach_reader(lambda tokens: 1), Cache()
-    options = {"api_base": provider.url, "price": PRICE, "window": "8K"}
-    (result,) = measure("openai/scripted", tmp_path, max_cost=0.25, **options)["results"]
+    options = {"api_base": provider.url, "price": PRICE, "window": "8K", "tasks": "lookup"}
+    (result,) = measure("openai/scripted", tmp_path, max_cost=0.09, **options)["results"]
     assert result["cut_short"]
-    assert result["cost"] <= 0.25
+    assert result["cost"] <= 0.09
     assert result["complete"]
     assert result["effective"]["bound"] == "undetermined"
     assert 2048 < result["effective"]["length"] == result["within"]["long"] < 8192
