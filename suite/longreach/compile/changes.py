@@ -27,7 +27,7 @@ class Changes:
         self.offered += left_out.offered
         self.excluded += left_out.excluded
         self.repeats += left_out.repeats
-        self.phrases += left_out.phrases
+        self.phrases.update(left_out.phrases)
 
     def add_context(self, layout: Layout, padding: int) -> None:
         self.contexts += 1

@@ -27,6 +27,7 @@ from longreach.compile.wrap import Wrap
 from longreach.core import limits
 from longreach.core.record import Measure, Record
 from longreach.core.task import CorpusFiller, PassageFiller, TaskSpec
+from longreach.corpus.cut import CutCorpus
 from longreach.corpus.files import Row
 from longreach.corpus.tokenizer import Tokenizer
 from longreach.errors import InputError
@@ -41,25 +42,35 @@ def _remembering(count: Callable[[str], int]) -> Callable[[str], int]:
 
 
 class Compiler:
+    """One task's items, the lengths that they can have, and their records at a length."""
+
     def __init__(
         self,
         task: TaskSpec,
-        rows: Mapping[str, list[Row]],
+        rows: Mapping[str, Sequence[Row]],
         tokenizer: Tokenizer,
         seed: int,
-        pools: dict[str, Any],
+        pools: dict[Any, Any],
+        corpora: dict[str, CutCorpus] | None = None,
     ) -> None:
-        """`pools` may be shared by the compilers of one tokenizer and seed, to save counting."""
+        """The compilers of one tokenizer and seed may share `pools` and `corpora`, to save work."""
         self.task, self._count = task, pools.setdefault("count", _remembering(tokenizer.count))
         self.items = ItemMaker(task, rows[task.items] if task.items else None, seed, self._count)
         self.changes = Changes()
         key = repr((task.separator, task.wrap and task.wrap.source))
         count = turn_counter(self._count) if task.chat else self._count
         self._wrap: Wrap = pools.setdefault(key, Wrap(task, count))
-        shop = Workshop(task, self.items, rows, self._wrap, pools)
+        shop = Workshop(
+            task, self.items, rows, self._wrap, pools, {} if corpora is None else corpora
+        )
         self._supply = SUPPLIES[type(task.filler)](task.filler, shop) if task.filler else None
         self._locator = Locator(self._supply) if self._supply and task.in_place else None
         self._natural: dict[tuple[str, str | None], int | None] = {}
+
+    def prepare(self) -> None:
+        """Cuts the task's corpus now, if it has one that serves all its items."""
+        if self._supply:
+            self._supply.prepare()
 
     def flaw(self, item: Item) -> str | None:
         """Why the item cannot be used at any length, or None if it can."""
@@ -81,14 +92,16 @@ class Compiler:
             self._natural[key] = next(holding, None)
         return self._natural[key]
 
-    def reach(self, members: list[Item], measure: Measure, length: int) -> tuple[int, int | None]:
+    def length_range(
+        self, members: list[Item], measure: Measure, length: int
+    ) -> tuple[int, int | None]:
         """The shortest length of these items' context, and the longest if their text sets one."""
         placed, least = self._pieces(members, [None] * len(members)), NO_FILLER
         if self._locator:
             least = self._filler(members[0], 0.5, measure, 0).of_tokens(0)
         shortest = len(placed) + len(least.texts)
         if measure != "units":
-            before, after, fixed = self._round(members[0].frame, measure, length)
+            before, after, fixed = self._surroundings(members[0].frame, measure, length)
             shortest = Layout(least, placed, self._wrap).tokens(before, after, "", True) + fixed
         if not self._supply:
             return shortest, shortest
@@ -142,6 +155,8 @@ class Compiler:
                 if self._locator and (window := (*layout.places, layout.units)) in seen:
                     continue  # the document ends, so this depth gives the same prompt as the last
                 seen.add(window if self._locator else ())
+                if self._supply:
+                    self._supply.usual = len(layout.cut.texts)
                 self.changes.add_context(layout, self._count(pad) if pad else 0)
                 framed = frames.checked(layout, length)
                 yield Context(
@@ -198,7 +213,9 @@ class Compiler:
         shape += [(piece.depth, piece.text) for piece in placed]
         return f"{task.family}/{group.number}/{hashlib.sha256(orjson.dumps(shape)).hexdigest()[:8]}"
 
-    def _round(self, frame: Frame | None, measure: Measure, length: int) -> tuple[str, str, int]:
+    def _surroundings(
+        self, frame: Frame | None, measure: Measure, length: int
+    ) -> tuple[str, str, int]:
         """What the length counts besides the context: two texts round it, and further tokens."""
         if measure == "context":
             return "", "", 0
@@ -231,7 +248,7 @@ class Compiler:
             if self.task.depths.kind == "ranked":
                 cut, placed = ranked(cut, placed, (known and known.question) or "")
             return Layout(cut, placed, self._wrap, by_units=True), ""
-        before, after, fixed = same = self._round(known, measure, length)
+        before, after, fixed = same = self._surroundings(known, measure, length)
         varies = known is None and measure != "context"
 
         def lay_out(cut: Cut, gap: int) -> Layout:
@@ -239,7 +256,7 @@ class Compiler:
 
         def missing(layout: Layout, pad: str) -> int:
             before, after, fixed = (
-                self._round(frames.of(layout)[0], measure, length) if varies else same
+                self._surroundings(frames.of(layout)[0], measure, length) if varies else same
             )
             return length - fixed - layout.tokens(before, after, pad, in_full)
 

@@ -18,6 +18,8 @@ from longreach.errors import InputError
 
 @dataclass(frozen=True)
 class Context:
+    """Printed once, however many members are asked about it."""
+
     task: TaskSpec
     members: list[Item]
     frames: list[Frame]  # of each member

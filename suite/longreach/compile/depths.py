@@ -47,7 +47,7 @@ def placements(
 
 def _grid(task: TaskSpec, item: Item, length: int) -> Sequence[float | None]:
     """The task's depths. None where the evidence has no single depth."""
-    kind, grid = task.depths.kind, list(task.depths.grid)
+    kind, grid = task.depths.kind, task.depths.grid
     if not task.filler or not item.evidence or kind in ("scattered", "ranked"):
         return [None]
     if kind in _ENDS:
@@ -55,7 +55,12 @@ def _grid(task: TaskSpec, item: Item, length: int) -> Sequence[float | None]:
     if kind == "positions":
         filler = length - len(item.evidence) - len(item.distractors)
         places = [filler if place < 0 else place for place in grid]
-        grid = [place / max(filler, 1) for place in places if place <= filler] or [1.0]
+        return _rounded(tuple(p / max(filler, 1) for p in places if p <= filler) or (1.0,))
+    return _rounded(tuple(grid))
+
+
+@lru_cache
+def _rounded(grid: tuple[float, ...]) -> list[float]:
     return sorted({round(float(depth), 6) for depth in grid})
 
 

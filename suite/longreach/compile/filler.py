@@ -26,15 +26,22 @@ class Batch(NamedTuple):
 
     @classmethod
     def of(cls, pool: Pool, at: Ints) -> "Batch":
-        weights = pool.weights(at)
-        units = None if pool.units is None else pool.units[at]
-        return cls(pool.texts[at], weights, pool.regular[at], units)
+        return cls(*pool.take(at))
 
     @classmethod
     def join(cls, batches: Iterable["Batch"]) -> "Batch":
-        columns = zip(*(batch for batch in batches if len(batch.texts)), strict=True)
+        filled = [batch for batch in batches if len(batch.texts)]
+        if len(filled) < 2:
+            return filled[0] if filled else _NONE
+        columns = zip(*filled, strict=True)
         joined: list[Any] = [None if c[0] is None else np.concatenate(c) for c in columns]
-        return cls(*joined) if joined else _NONE
+        return cls(*joined)
+
+    def repeated(self, size: int) -> "Batch":
+        """Its units over and over, up to that many."""
+        times = -(-size // len(self.texts))
+        tiled: list[Any] = [None if c is None else np.tile(c, times)[:size] for c in self]
+        return Batch(*tiled)
 
     def take(self, at: Ints | slice) -> "Batch":
         units = None if self.units is None else self.units[at]
@@ -63,6 +70,8 @@ NO_FILLER = Cut(_NONE.texts, _NONE.weights, True, 0, None)
 
 @dataclass
 class Filler:
+    """Draws as many batches as a budget needs, and gives their first units as a `Cut`."""
+
     batches: Iterator[Batch]
     wrap: Wrap
     exclude: list[str]
@@ -76,6 +85,7 @@ class Filler:
         self._have = _NONE
         self._sums: Ints = np.zeros(1, dtype=np.int64)
         self._cuts: dict[int, Cut] = {}
+        self._shuffled = np.zeros(0, dtype=np.int64)
 
     def _grow(self, units: int, budget: int) -> None:
         have, weight, more = len(self._have.texts), int(self._sums[-1]), []
@@ -99,12 +109,11 @@ class Filler:
 
     def _of_tokens(self, budget: int) -> Cut:
         self._grow(self.least, budget)
-        reach = max(int(np.searchsorted(self._sums, budget, "right")), self.least) + self.step
+        reach = max(int(self._sums.searchsorted(budget, "right")), self.least) + self.step
         self._grow(reach, -1)
         reach = min(reach, len(self._have.texts))
-        sums = self._sums[: reach + 1].copy()
-        sums[1:] += np.cumsum(self.wrap.extra(reach))
-        units = max(int(np.searchsorted(sums, budget, "right")) - 1, min(self.least, reach))
+        sums = self._sums[: reach + 1] + self.wrap.extra_sums(reach)
+        units = max(int(sums.searchsorted(budget, "right")) - 1, min(self.least, reach))
         units -= max(units - self.least, 0) % self.step
         used = int(sums[units])
         if units + self.step > reach:
@@ -159,8 +168,14 @@ class Filler:
     def _ordered(self, taken: Batch) -> Batch:
         """From the order of joining to that of printing."""
         if self.shuffle:
-            return taken.take(permutation(len(taken.texts), self.shuffle()))
+            return taken.take(self._shuffle(len(taken.texts)))
         return taken.take(slice(None, None, -1)) if self.backwards else taken
+
+    def _shuffle(self, size: int) -> Ints:
+        """Units keep their order as more join them, so one shuffle serves all the smaller cuts."""
+        if self.shuffle and size > len(self._shuffled):
+            self._shuffled = permutation(size + 64, self.shuffle())
+        return self._shuffled[self._shuffled < size]
 
     def _headed(self, taken: Batch) -> Batch:
         """A context that starts inside a document still names it."""

@@ -1,7 +1,7 @@
 """An item: all of a record that is the same at every length and depth."""
 
 import itertools
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -41,7 +41,7 @@ class Item:
 
 class ItemMaker:
     def __init__(
-        self, task: TaskSpec, rows: list[Row] | None, seed: int, count: Callable[[str], int]
+        self, task: TaskSpec, rows: Sequence[Row] | None, seed: int, count: Callable[[str], int]
     ) -> None:
         self.task, self._rows, self._seed, self._count = task, rows, seed, count
         self.stages = Stages(task)

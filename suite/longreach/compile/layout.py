@@ -27,13 +27,15 @@ class Layout:
         gap = 0 if wrap.closing else gap  # a chat is padded in its last message
         self.depths: list[float | None] = []
         size = len(cut.texts)
-        if pieces:
+        if pieces and not size:
+            self.places, self.depths = [0] * len(pieces), [None] * len(pieces)
+        elif pieces:
             weights = np.ones(size, np.int64) if by_units else cut.weights + wrap.extra(size)
             sums = np.concatenate([[0], np.cumsum(weights) + gap])
             total = int(sums[-1])
             for n, piece in enumerate(pieces):
                 wanted = piece.depth * total
-                place = min(int(np.searchsorted(sums, wanted)), size)
+                place = min(int(sums.searchsorted(wanted)), size)
                 if place and wanted - sums[place - 1] <= sums[place] - wanted:
                     place -= 1
                 place = cut.places[n] if cut.places else place
@@ -46,7 +48,7 @@ class Layout:
         if gap and not size:
             self.depths = [float(not self._pad_last)] * len(pieces)
 
-    @property
+    @cached_property
     def adds_up(self) -> bool:
         self._wrap.extra(self.units)
         regular = all(self._wrap.scale.is_regular(piece.text) for piece in self.pieces)
@@ -54,17 +56,20 @@ class Layout:
 
     @cached_property
     def _printed(self) -> Printed:
-        texts: list[str] = self.cut.texts.tolist()
-        for n, (piece, place) in enumerate(zip(self.pieces, self.places, strict=True)):
-            texts.insert(place + n, piece.text)
-        parts = self._wrap.interleave(texts)
-        stretches, spans, done, size = [], [], 0, 0
-        for n, (piece, place) in enumerate(zip(self.pieces, self.places, strict=True)):
-            until = 2 * (place + n) + 1
-            stretches.append("".join(parts[done:until]))
-            done, size = until, size + len(stretches[-1])
-            spans.append((size, size + len(piece.text)))
-        return Printed("".join(stretches + parts[done:]), spans)
+        if not self.units:
+            return Printed("", [])
+        wrap, parts, spans, done, size = self._wrap, list[str](), [], 0, 0
+        for n, place in enumerate([*self.places, len(self.cut.texts)]):
+            if place > done:
+                filler = wrap.join(self.cut.texts[done:place].tolist(), done + n)
+                parts += [wrap.joint(done + n, self.units), filler]
+                done, size = place, size + len(parts[-2]) + len(filler)
+            parts.append(wrap.joint(place + n, self.units))
+            if n < len(self.pieces):
+                start = size + len(parts[-1])
+                parts.append(self.pieces[n].text)
+                spans.append((start, size := start + len(parts[-1])))
+        return Printed("".join(parts), spans)
 
     def in_order(self) -> list[tuple[str, Unit | None, Piece | None]]:
         """Each printed text, with its unit if that was kept, and its piece unless it is filler."""

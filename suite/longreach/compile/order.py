@@ -19,4 +19,27 @@ def sort_keys(size: int, random: Random) -> NDArray[np.uint64]:
 
 
 def permutation(size: int, random: Random) -> Ints:
-    return np.argsort(sort_keys(size, random)).astype(np.int64, copy=False)
+    return _argsort(sort_keys(size, random))
+
+
+def smallest(keys: NDArray[np.uint64], count: int) -> Ints:
+    """The first `count` of the keys' order. They are spread evenly, so few need to be sorted."""
+    if 4 * (count + 32) < len(keys):
+        low = np.flatnonzero(keys < np.uint64(((count + 32) << 65) // len(keys)))
+        if len(low) >= count:
+            return low[_argsort(keys[low])[:count]]
+    return _argsort(keys)[:count]
+
+
+def _argsort(keys: NDArray[np.uint64]) -> Ints:
+    """`np.argsort`, by the quicker sorting of values: each key's last bits give way to its place.
+
+    That is the same order unless two keys agree in all their other bits.
+    """
+    bits = np.uint64(len(keys).bit_length())
+    packed = keys >> bits << bits | np.arange(len(keys), dtype=np.uint64)
+    packed.sort()
+    high = packed >> bits
+    if (high[1:] == high[:-1]).any():
+        return np.argsort(keys).astype(np.int64, copy=False)
+    return (packed ^ high << bits).view(np.int64)

@@ -16,15 +16,20 @@ _LOOK = 1000  # items looked at before a length, or a task, is given up
 
 
 class Selection:
+    """The items that a task is built from: those drawn first, less the ones with a flaw."""
+
     def __init__(self, compiler: Compiler) -> None:
         self.compiler, self._task = compiler, compiler.task
         self.dropped: Counter[str] = Counter()  # by cause, for the items drawn so far
         self._any_reaches = cache(self._look_for_one_that_reaches)
         self._groups: list[Group] | None = None
+        self._fitting: list[Item] | None = (
+            None  # the last item found to reach all its task's lengths
+        )
 
     def _reach(self, group: Group, measure: Measure, length: int) -> tuple[int, float]:
         contexts = map(list, zip(*group.members, strict=True))
-        reaches = [self.compiler.reach(members, measure, length) for members in contexts]
+        reaches = [self.compiler.length_range(members, measure, length) for members in contexts]
         longest = (float("inf") if high is None else high for _, high in reaches)
         return max(low for low, _ in reaches), min(longest)
 
@@ -43,11 +48,14 @@ class Selection:
         if self._task.measure == "natural" or self._task.group:
             return None
         low, high = self._reaches(variants, self._task.lengths[0])
+        self._fitting = variants
         for length in self._task.lengths:
             if not isinstance(self._task.reserve, int):
                 low, high = self._reaches(variants, length)
-            # A length that no item reaches drops none: asking for it is the error.
-            if not low <= length <= high and self._any_reaches(length):
+            if low <= length <= high:
+                continue
+            self._fitting = None
+            if self._any_reaches(length):  # or it drops none: asking for it is the error
                 return f"it is too {'long' if length < low else 'short'} for length {length:,}"
         return None
 
@@ -84,6 +92,9 @@ class Selection:
     def check(self, group: Group, measure: Measure, length: int) -> None:
         """Refuse a length that one of the chosen items cannot have."""
         if measure == "natural":
+            return
+        usual = measure == self._task.measure and length in self._task.lengths
+        if usual and group.members[0] is self._fitting and not self._task.in_place:
             return
         low, high = self._reach(group, measure, length)
         if low <= length <= high:

@@ -19,17 +19,11 @@ from longreach.compile.units import render_fields
 from longreach.compile.wrap import Wrap
 from longreach.core.task import TaskSpec
 from longreach.core.unit import Unit
+from longreach.corpus.cut import CutCorpus
 from longreach.corpus.files import Row
 from longreach.corpus.pool import Pool
 
 Spec = TypeVar("Spec", covariant=True)
-
-
-def growing_ranges(size: int) -> Iterator[tuple[int, int]]:
-    """Growing steps, so that a short context costs little and a long one few steps."""
-    start = 0
-    while start < size:
-        yield start, min(start := 2 * start + 128, size)
 
 
 @dataclass(frozen=True)
@@ -38,9 +32,10 @@ class Workshop:
 
     task: TaskSpec
     maker: ItemMaker
-    rows: Mapping[str, list[Row]]  # by source
+    rows: Mapping[str, Sequence[Row]]  # by source
     wrap: Wrap
-    pools: dict[str, Any]  # counted units that a build's tasks share, by all that they depend on
+    pools: dict[Any, Any]  # counted units that a build's tasks share, by all that they depend on
+    corpora: dict[str, CutCorpus]  # likewise, but its worker processes share these too
 
 
 @dataclass
@@ -65,10 +60,14 @@ class Supply(Generic[Spec]):
         self.wrap, self.scale, self.pools = shop.wrap, shop.wrap.scale, shop.pools
         self.setting = (shop.wrap.separator, shop.wrap.first)  # what weights depend on
         self.left_out = LeftOut()
+        self.usual = 0  # units in the last context. It sets the sizes of batches, and nothing else
 
     def batches(self, item: Item) -> Iterator[Batch]:
         """The item's units, less those that it excludes. The iterator may be endless."""
         raise NotImplementedError
+
+    def prepare(self) -> None:
+        """Does now what all the worker processes of a build can share."""
 
     def filler(self, item: Item, length: int) -> Filler:
         task = self.task
@@ -89,6 +88,13 @@ class Supply(Generic[Spec]):
     def remedy(self) -> str:
         """What to do when the filler runs out."""
         return "Give it more, or more variety."
+
+    def ranges(self, size: int) -> Iterator[tuple[int, int]]:
+        """Steps through `size` units. The first is mostly enough, and the later ones grow."""
+        start, stop = 0, self.usual + self.usual // 8 + 16
+        while start < size:
+            yield start, min(stop, size)
+            start, stop = stop, stop + stop // 2 + 64
 
     def pool(self, units: Sequence[Unit]) -> Pool:
         """A pool that keeps the units' data only if something will read it."""

@@ -25,6 +25,7 @@ class Wrap:
         self._sides: list[tuple[str, str]] = []
         self._joints: list[str] = []  # what precedes each unit's text
         self._extra: Ints = np.zeros(0, dtype=np.int64)
+        self._extra_sums: Ints = np.zeros(1, dtype=np.int64)
         self.first = self._render(1)
         self.scale = Scale(count, self.separator, *self.first)
         self._plain = self.scale.weigh("a")
@@ -61,6 +62,7 @@ class Wrap:
             if not (touching and before.endswith(touching[0]) and after == self.first[1]):
                 self._independent = False
         self._extra = np.concatenate([self._extra, np.array(extra, dtype=np.int64)])
+        self._extra_sums = np.concatenate([[0], np.cumsum(self._extra)])
 
     def extra(self, units: int) -> Ints:
         """How much more each of the first wrappers weighs than the very first."""
@@ -69,21 +71,31 @@ class Wrap:
         self._reach(units)
         return self._extra[:units]
 
+    def extra_sums(self, units: int) -> Ints | int:
+        """The sums of `extra` over 0, 1 and so on up to `units` wrappers."""
+        if self._template is None:
+            return 0
+        self._reach(units)
+        return self._extra_sums[: units + 1]
+
     def around(self, text: str, index: int) -> str:
         if self._template is None:
             return text
         self._reach(index + 1)
         return text.join(self._sides[index])
 
-    def interleave(self, texts: list[str]) -> list[str]:
-        """The parts of a context. Unit `n` is part `2n + 1`."""
-        if not texts:
-            return []
-        parts = [self.separator] * (2 * len(texts) + 1)
-        parts[1::2] = texts
-        parts[0] = parts[-1] = ""
-        if self._template is not None:
-            self._reach(len(texts))
-            parts[:-1:2] = self._joints[: len(texts)]
-            parts[-1] = self._sides[len(texts) - 1][1]
-        return parts
+    def join(self, texts: list[str], start: int) -> str:
+        """Units that follow each other from index `start`, with all that stands between them."""
+        if self._template is None or not texts:
+            return self.separator.join(texts)
+        self._reach(start + len(texts))
+        parts = [""] * (2 * len(texts) - 1)
+        parts[::2], parts[1::2] = texts, self._joints[start + 1 : start + len(texts)]
+        return "".join(parts)
+
+    def joint(self, index: int, units: int) -> str:
+        """What precedes the text of a unit, or with the index `units` what follows the last."""
+        if self._template is None:
+            return self.separator if 0 < index < units else ""
+        self._reach(units)
+        return self._joints[index] if index < units else self._sides[units - 1][1]

@@ -3,6 +3,7 @@
 import logging
 import unicodedata
 from collections import defaultdict
+from collections.abc import Iterator
 from pathlib import Path
 
 from longreach.core import limits
@@ -39,9 +40,9 @@ def document_files(path: Path) -> list[Path]:
     return sorted(files, key=lambda file: _relative(file, path))
 
 
-def read_documents(files: list[Path], path: Path) -> list[dict[str, str]]:
+def read_documents(files: list[Path], path: Path) -> Iterator[dict[str, str]]:
     """A row `{path, text}` for each text file among the `files` of `path`. Others are named."""
-    rows, skipped = [], defaultdict[str, list[Path]](list)
+    rows, skipped = 0, defaultdict[str, list[Path]](list)
     for file in files:
         advice, text = how_to_convert(file), ""
         try:
@@ -55,13 +56,13 @@ def read_documents(files: list[Path], path: Path) -> list[dict[str, str]]:
         if advice:
             skipped[advice].append(file)
         else:
-            rows.append({"path": _relative(file, path), "text": text})
+            rows += 1
+            yield {"path": _relative(file, path), "text": text}
     notes = [f"skipped {some_names(some, path)}. {advice}" for advice, some in skipped.items()]
     if not rows:
         raise InputError("\n".join([f"{path} holds no text file.", *notes]))
     for note in notes:
         log.warning("%s: %s", path, note)
-    return rows
 
 
 def _relative(file: Path, path: Path) -> str:

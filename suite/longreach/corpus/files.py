@@ -2,7 +2,8 @@
 
 import logging
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from longreach.core import limits
 from longreach.corpus.documents import how_to_convert
 from longreach.errors import InputError
 from longreach.text.files import (
+    check_size,
     files_under,
     json_lines,
     read_json,
@@ -64,10 +66,15 @@ def data_files(path: Path) -> list[Path]:
 
 def read_rows(path: Path, header: list[str] | None = None) -> list[Row]:
     """The rows of one file. A text file is one row, `{"text": ...}`. CSV cells stay text."""
+    return list(each_row(path, header))
+
+
+def each_row(path: Path, header: list[str] | None = None) -> Iterable[Row]:
+    """As `read_rows`, but JSON lines and Parquet are read a little at a time."""
     if (suffix := suffix_of(path)) == ".parquet":
-        return list(parquet_rows(path, limits.SOURCE_BYTES))
+        return parquet_rows(path, limits.SOURCE_BYTES)
     if suffix not in (*_TEXT, ".csv", ".tsv"):
-        return [_as_row(path, value) for value in _json(path)]
+        return (_as_row(path, value) for value in _json(path))
     text = read_text(path)
     if suffix in _MARKDOWN:
         text = _FRONT_MATTER.sub("", text)
@@ -108,8 +115,11 @@ def plain_rows(rows: list[Row]) -> list[Row]:
     return plain
 
 
-def _json(path: Path) -> list[Any]:
+def _json(path: Path) -> Iterable[Any]:
     """The values of a JSON list, of one JSON value, or of one value a line."""
+    if suffix_of(path) != ".json" and _has_two_values(path):
+        check_size(path)
+        return (value for _, value in json_lines(path))
     try:
         whole = read_json(path)
     except InputError as error:
@@ -118,6 +128,13 @@ def _json(path: Path) -> list[Any]:
             raise
         return [value for _, value in json_lines(path)]
     return whole if isinstance(whole, list) else [whole]
+
+
+def _has_two_values(path: Path) -> bool:
+    try:
+        return len(list(islice(json_lines(path), 2))) == 2
+    except InputError:
+        return False
 
 
 def _as_row(path: Path, value: Any) -> Row:

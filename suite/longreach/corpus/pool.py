@@ -8,6 +8,7 @@ whatever the neighbours are.
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -49,31 +50,67 @@ class Scale:
         return self.weigh(self._glue.join(units)) == sum(map(self.weigh, units))
 
 
+def _objects(values: Iterable[Any]) -> Texts:
+    return np.fromiter(values, dtype=object)
+
+
 class Pool:
-    """Texts that are weighed when first used. `units` are the same with their data, if needed."""
+    """Texts that are weighed when first used. `units` are the same with their data, if needed.
+
+    A `lazy` pool reads only the texts and units that are taken. `weights` is zeroed memory of four
+    bytes a text, which other processes may fill too.
+    """
 
     def __init__(
-        self, texts: Sequence[str], scale: Scale, units: Sequence[Unit] | None = None
+        self,
+        texts: Sequence[str],
+        scale: Scale,
+        units: Sequence[Unit] | None = None,
+        *,
+        lazy: bool = False,
+        weights: Any = None,
     ) -> None:
-        self.units = None if units is None else np.fromiter(units, dtype=object, count=len(units))
-        self.texts: Texts = np.array(texts, dtype=object)
-        self.regular = np.array([scale.is_regular(text) for text in texts], dtype=np.bool_)
-        self._scale = scale
-        self._weights: Ints = np.full(len(texts), -1, dtype=np.int64)
+        self._texts, self._units = texts if lazy else list(texts), units
+        self._scale, self._lazy = scale, lazy
+        # 0 until a text is weighed, and negative if it is not regular.
+        self._weights = np.frombuffer(weights or bytearray(4 * len(texts)), np.int32)
 
     def __len__(self) -> int:
-        return len(self.texts)
+        return len(self._texts)
 
-    def weights(self, units: Ints) -> Ints:
-        for unit in np.unique(units[self._weights[units] < 0]).tolist():
-            weight = self._scale.weigh(self.texts[unit])
-            self._weights[unit] = max(weight, 1)  # or filler would grow without end
-            self.regular[unit] &= weight > 0
-        return self._weights[units]
+    @cached_property
+    def texts(self) -> Texts:
+        return _objects(self._texts)
+
+    @cached_property
+    def units(self) -> Texts | None:
+        return None if self._units is None else _objects(self._units)
+
+    def take(self, at: Ints) -> tuple[Texts, Ints, NDArray[np.bool_], Texts | None]:
+        """The texts at these places, their weights, whether those add up, and their units."""
+        if self._lazy:
+            texts = _objects(map(self._texts.__getitem__, at.tolist()))
+            units = _objects(map(self._units.__getitem__, at.tolist())) if self._units else None
+        else:
+            texts, units = self.texts.take(at), None if self.units is None else self.units[at]
+        signed = self._weights.take(at)
+        if not signed.all():
+            new = np.flatnonzero(signed == 0)
+            signed[new] = self._weights[at[new]] = list(map(self._weigh, texts[new].tolist()))
+        return texts, np.abs(signed, dtype=np.int64), signed > 0, units
+
+    def _weigh(self, text: str) -> int:
+        weight = self._scale.weigh(text)
+        if weight < 1:
+            return -1  # or filler would grow without end
+        return weight if self._scale.is_regular(text) else -weight
+
+    def weights(self, at: Ints) -> Ints:
+        return self.take(at)[1]
 
     @cached_property
     def _index(self) -> PhraseIndex:
-        return PhraseIndex(self.texts.tolist())
+        return PhraseIndex(self._texts)
 
     def free_of(self, phrases: Iterable[str], removed: Counter[str]) -> NDArray[np.bool_]:
         """Which units hold none of the phrases, nor could form one with the next unit.

@@ -3,17 +3,18 @@
 import hashlib
 import logging
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import urlsplit
 
 import orjson
 
-from longreach.core.task import SourceSpec
+from longreach.core.task import SourceSpec, Template
 from longreach.corpus import remote
 from longreach.corpus.documents import document_files, read_documents
-from longreach.corpus.files import Row, data_files, read_rows
+from longreach.corpus.files import Row, data_files, each_row
+from longreach.corpus.packed import PackedRows
 from longreach.errors import InputError, InvalidFileError
 from longreach.spec.files import within_reach
 from longreach.spec.templates import render
@@ -25,32 +26,44 @@ log = logging.getLogger("longreach")
 class Rows:
     """A source's rows. The hash is of their content, whatever file or layout it had."""
 
-    rows: list[Row]
+    rows: Sequence[Row]
     sha256: str
+    size: int  # bytes, as a JSON list
     repeats: int = 0  # how many rows were removed as repeats of earlier ones
 
 
 def load_source(source: SourceSpec, replacement: Path | None = None) -> Rows:
     """The rows as declared or from `replacement`, unnested and mapped through `fields`."""
-    rows = [leaf for row in _raw(source, replacement) for leaf in _unnest(row, source)]
-    if not rows:
-        raise InputError(f"Source '{source.name}' ({replacement or 'as declared'}) has no rows.")
+    rows: Iterable[Row] = (
+        leaf for row in _raw(source, replacement) for leaf in _unnest(row, source)
+    )
     if source.fields:
+        rows = _mapped(rows, source.fields, source, replacement)
+    if source.file:
+        rows = _warning_of_loose_accents(rows, source)
+    if not (found := _hashed(rows, source)).rows:
+        raise InputError(f"Source '{source.name}' ({replacement or 'as declared'}) has no rows.")
+    return found
+
+
+def _mapped(
+    rows: Iterable[Row], fields: Template, source: SourceSpec, replacement: Path | None
+) -> Iterator[Row]:
+    for row in rows:
         try:
-            rows = [render(source.fields, {"row": row}, allowance=_size(row)) for row in rows]
+            yield render(fields, {"row": row}, allowance=_size(row))
         except InvalidFileError as error:
             raise InputError(
                 f"The rows of {replacement or 'the declared data'} do not have the layout of "
                 f"source '{source.name}':\n{error}"
             ) from error
-    if source.file:
-        _warn_of_loose_accents(rows, source)
-    return _hashed(rows, source)
 
 
-def _warn_of_loose_accents(rows: list[Row], source: SourceSpec) -> None:
+def _warning_of_loose_accents(rows: Iterable[Row], source: SourceSpec) -> Iterator[Row]:
     """An answer stored as "e" and an accent would not match a reply with "é"."""
+    rows = iter(rows)
     for number, row in enumerate(rows, 1):
+        yield row
         for text in row.values():
             if (
                 isinstance(text, str)
@@ -62,6 +75,7 @@ def _warn_of_loose_accents(rows: list[Row], source: SourceSpec) -> None:
                     "form (NFC), so a reply that looks the same may not match it. Convert the "
                     "file with `uconv -x nfc`, or score with 'normalize: unicode'."
                 )
+                yield from rows
                 return
 
 
@@ -69,9 +83,11 @@ def _size(row: Row) -> int:
     return sum(len(value) for value in row.values() if isinstance(value, str))
 
 
-def _hashed(rows: list[Row], source: SourceSpec) -> Rows:
+def _hashed(rows: Iterable[Row], source: SourceSpec) -> Rows:
     """Removes and names the repeats, unless the source keeps them."""
-    whole, kept, repeated = hashlib.sha256(), dict[bytes | int, Row](), []
+    whole, packed, size = hashlib.sha256(), PackedRows(), 1
+    kept: dict[bytes | int, int] = {}  # each distinct row's last place
+    repeated, first = list[int](), ""
     for number, row in enumerate(rows, 1):
         try:
             content = orjson.dumps(row, option=orjson.OPT_SORT_KEYS)
@@ -82,21 +98,25 @@ def _hashed(rows: list[Row], source: SourceSpec) -> Rows:
         key = number if source.keep_repeats else hashlib.sha256(content).digest()
         if key in kept:
             repeated.append(number)
+            first = first or orjson.dumps(row).decode()
         else:
-            whole.update(b"\n" + content if kept else content)
-        kept[key] = row
+            whole.update(b"\n" * bool(kept))
+            whole.update(content)
+            size += len(content) + 1
+        kept[key] = number - 1
+        packed.append(row, len(content))
     if repeated:
         numbers = ", ".join(map(str, repeated[:5])) + ", ..." * (len(repeated) > 5)
-        first = orjson.dumps(rows[repeated[0] - 1]).decode()
+        read = len(kept) + len(repeated)
         log.warning(
-            f"Source '{source.name}': {len(repeated):,} of {len(rows):,} rows removed as repeats "
+            f"Source '{source.name}': {len(repeated):,} of {read:,} rows removed as repeats "
             f"(row {numbers}), such as {first[:80]}{'...' * (len(first) > 80)}. "
             "To keep them, give the source 'repeats: keep'."
         )
-    return Rows(list(kept.values()), whole.hexdigest(), len(repeated))
+    return Rows(packed.at(kept.values()), whole.hexdigest(), size, len(repeated))
 
 
-def _raw(source: SourceSpec, replacement: Path | None) -> list[Row]:
+def _raw(source: SourceSpec, replacement: Path | None) -> Iterable[Row]:
     if replacement is not None:
         if source.hub and not source.documents and remote.has_hub_layout(replacement):
             return remote.hub_folder_rows(replacement, source)
@@ -107,7 +127,7 @@ def _raw(source: SourceSpec, replacement: Path | None) -> list[Row]:
         if source.hub:
             return remote.hub_rows(source)
         if source.url:
-            rows = remote.url_rows(source.url, lambda file: _read([file], file, source))
+            rows = remote.url_rows(source.url, lambda file: list(_read([file], file, source)))
             name = Path(urlsplit(source.url).path).name
             return [row | {"path": name} for row in rows] if source.documents else rows
         if source.folder is None or source.file is None:
@@ -128,10 +148,10 @@ def _files(path: Path, source: SourceSpec) -> list[Path]:
     return document_files(path) if source.documents else data_files(path)
 
 
-def _read(files: list[Path], path: Path, source: SourceSpec) -> list[Row]:
+def _read(files: list[Path], path: Path, source: SourceSpec) -> Iterator[Row]:
     if source.documents:
         return read_documents(files, path)
-    return [row for file in files for row in read_rows(file, source.header)]
+    return (row for file in files for row in each_row(file, source.header))
 
 
 def _unnest(row: Row, source: SourceSpec) -> Iterator[Row]:

@@ -173,14 +173,17 @@ def compile_recipe(
     # The largest first: workers finish together, and a corpus that is too small shows at once.
     keys = sorted(sizes, key=lambda key: (-key.length * sizes[key].records, key))
     with Progress(
-        console=stderr, transient=True, disable=not (progress and stderr.is_terminal)
+        console=stderr,
+        transient=True,
+        auto_refresh=False,  # its thread would keep workers from being forked
+        disable=not (progress and stderr.is_terminal),
     ) as bar:
         row = bar.add_task("Building", total=total)
+        bar.refresh()
 
         def show(done: list[int]) -> None:
-            bar.update(
-                row, completed=sum(n * sizes[c].bytes for n, c in zip(done, keys, strict=True))
-            )
+            completed = sum(n * sizes[key].bytes for n, key in zip(done, keys, strict=True))
+            bar.update(row, completed=completed, refresh=True)
 
         return build_files(builder, keys, jobs, show)
 

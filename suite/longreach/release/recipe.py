@@ -41,6 +41,8 @@ class Order:
 
 @dataclass(frozen=True)
 class Recipe:
+    """The tasks, rows, tokenizer and seed that decide every byte of a release."""
+
     suite: SuiteInfo
     orders: dict[str, Order]
     rows: dict[str, Rows]
@@ -138,13 +140,9 @@ def _load(declared: dict[str, SourceSpec], paths: Paths) -> dict[str, Rows]:
 
 def _describe(source: SourceSpec, rows: Rows, replaced: bool) -> SourceInfo:
     spec: dict[str, Any] = dict(source.declared.source)
-    if (
-        (source.file or source.rows)
-        and source.redistribute
-        and len(orjson.dumps(rows.rows)) <= _CARRIED_BYTES
-    ):
+    if (source.file or source.rows) and source.redistribute and rows.size <= _CARRIED_BYTES:
         spec = {key: spec[key] for key in ("licence", "credit", "repeats") if key in spec}
-        spec["rows"] = rows.rows
+        spec["rows"] = list(rows.rows)
     if source.file and not (source.folder and source.folder.is_relative_to(TASKS)):
         fate = "goes whole into the manifest, with any rows and columns that no prompt uses"
         if "rows" not in spec:

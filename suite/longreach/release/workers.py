@@ -1,7 +1,10 @@
 """Builds a recipe's data files, one for each task and length, in one process or several."""
 
 import multiprocessing
+import os
 import signal
+import sys
+import threading
 import time
 from collections import Counter
 from collections.abc import Callable
@@ -15,6 +18,7 @@ from longreach.compile.selection import Selection
 from longreach.core.case import Case
 from longreach.core.corrections import following
 from longreach.core.manifest import FileInfo
+from longreach.corpus.cut import CutCorpus
 from longreach.corpus.tokenizer import load_tokenizer
 from longreach.errors import InputError, LongreachError
 from longreach.release.datafile import DataFile
@@ -39,10 +43,13 @@ class Built:
 
 
 class FileBuilder:
+    """Builds any data file of a recipe. Its files share what has been cut and counted."""
+
     def __init__(self, recipe: Recipe, folder: Path | None, compress: bool) -> None:
         self.recipe, self.folder, self.compress = recipe, folder, compress
         self.cases: dict[FileKey, list[Case]] | None = None  # set it to have them kept
-        self._pools: dict[str, Any] = {}
+        self.corpora: dict[str, CutCorpus] = {}
+        self._pools: dict[Any, Any] = {}
         self._selections: dict[str, Selection] = {}
         self._rows = {name: source.rows for name, source in recipe.rows.items()}
 
@@ -51,9 +58,19 @@ class FileBuilder:
             task, tokenizer = self.recipe.orders[name].task, load_tokenizer(self.recipe.tokenizer)
             if task.measure == "natural":
                 task = replace(task, lengths=self.recipe.orders[name].lengths)
-            compiler = Compiler(task, self._rows, tokenizer, self.recipe.seed, self._pools)
+            shared = self._pools, self.corpora
+            compiler = Compiler(task, self._rows, tokenizer, self.recipe.seed, *shared)
             self._selections[name] = Selection(compiler)
         return self._selections[name]
+
+    def share_corpora(self) -> dict[str, CutCorpus]:
+        """Cuts each corpus, for worker processes to use and to count between them."""
+        with following(self.recipe.corrections):
+            for name in self.recipe.orders:
+                self.selection(name).compiler.prepare()
+        for corpus in self.corpora.values():
+            corpus.share_weights()
+        return self.corpora
 
     def build(self, key: FileKey, advance: Callable[[int], None], in_full: bool = False) -> Built:
         """`advance` hears of each item that is done."""
@@ -117,9 +134,11 @@ def _in_workers(
     from concurrent.futures import FIRST_EXCEPTION, ProcessPoolExecutor, wait
     from concurrent.futures.process import BrokenProcessPool
 
-    context = multiprocessing.get_context("spawn")
+    # A forked worker starts at once, and shares this process's memory. Threads make it unsafe.
+    forks = sys.platform == "linux" and threading.active_count() == 1
+    context: Any = multiprocessing.get_context("fork" if forks else "spawn")
     done, stop = context.RawArray("q", len(keys)), context.RawValue("b", 0)
-    setup = (builder.recipe, builder.folder, builder.compress, done, stop)
+    setup = (builder.recipe, builder.folder, builder.compress, builder.share_corpora(), done, stop)
     with ProcessPoolExecutor(jobs, context, _start_worker, setup) as pool:
         try:
             futures = [pool.submit(_work, n, key) for n, key in enumerate(keys)]
@@ -143,20 +162,26 @@ _worker: tuple[FileBuilder, Any, Any]
 
 
 def _start_worker(
-    recipe: Recipe, folder: Path | None, compress: bool, done: Any, stop: Any
+    recipe: Recipe,
+    folder: Path | None,
+    compress: bool,
+    corpora: dict[str, CutCorpus],
+    done: Any,
+    stop: Any,
 ) -> None:
     global _worker
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent stops its workers in good order
     _worker = FileBuilder(recipe, folder, compress), done, stop
+    _worker[0].corpora = corpora
 
 
 def _work(number: int, key: FileKey) -> Built:
     builder, done, stop = _worker
-    parent = multiprocessing.parent_process()
+    parent, parent_id = multiprocessing.parent_process(), os.getppid()
 
     def advance(items: int) -> None:
         done[number] += items
-        if parent and not parent.is_alive():
+        if os.getppid() != parent_id or (parent and not parent.is_alive()):
             signal.raise_signal(signal.SIGTERM)
         if stop.value:
             raise InterruptedError

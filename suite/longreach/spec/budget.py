@@ -77,8 +77,12 @@ def size_of(value: Any) -> int:
 def bounded(value: Any) -> Any:
     """A value that a template has made, as a list if it was lazy, once it is within the limits."""
     if isinstance(value, str):  # the commonest value, so it takes the shortest way
-        spend(1 + (len(value) >> 6))
-        allow(len(value))
+        (budget := current.get()).spend(1 + (len(value) >> 6))
+        if len(value) > budget.most_size:
+            allow(len(value))
+        return value
+    if type(value) is int:
+        spend(size_of(value))
         return value
     if isinstance(value, range):
         allow((value.stop - value.start) // value.step)

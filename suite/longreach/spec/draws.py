@@ -69,7 +69,8 @@ class Random:
     """A method that takes `count` then returns a list of that many different values."""
 
     def __init__(self, *purpose: str | int) -> None:
-        self._key = "\0".join(map(str, purpose)).encode()
+        self._purpose = purpose
+        self._key = b""  # made at the first draw: most templates make none
         self._drawn = 0
 
     def __repr__(self) -> str:
@@ -78,6 +79,8 @@ class Random:
     def _below(self, bound: int) -> int:
         if bound < 1:
             raise ValueError("there is nothing to draw from")
+        if not self._drawn:
+            self._key = "\0".join(map(str, self._purpose)).encode()
         self._drawn += 1
         stream = hashlib.shake_128(b"%s\0%d" % (self._key, self._drawn))
         return int.from_bytes(stream.digest(bound.bit_length() // 8 + 17)) % bound

@@ -115,8 +115,9 @@ def _guarded(name: str, function: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def _compared(left: Any, operator: str, right: Any) -> Any:
-    spend(0)  # looks at the clock: searching a long list is one step
-    conversions.check_comparison(left, operator, right)
+    if not type(left) is type(right) is int:
+        spend(0)  # looks at the clock: searching a long list is one step
+        conversions.check_comparison(left, operator, right)
     return _COMPARISONS[operator](left, right)
 
 
@@ -137,7 +138,8 @@ def _sliced(value: Any) -> Any:
 
 
 def _tested(value: Any) -> Any:
-    conversions.check_truth(value)
+    if type(value) is not bool:
+        conversions.check_truth(value)
     return value
 
 
@@ -207,7 +209,7 @@ class Sandbox(ImmutableSandboxedEnvironment):
         return super().getattr(obj, attribute)
 
     def getitem(self, obj: Any, argument: Any) -> Any:
-        if not isinstance(obj, dict | Mapping):
+        if type(obj) is not dict and not isinstance(obj, Mapping):
             return super().getitem(obj, argument)
         if argument in obj:
             return obj[argument]

@@ -5,6 +5,7 @@ from functools import lru_cache
 from typing import Any
 
 from jinja2 import TemplateError, TemplateSyntaxError, Undefined, nodes
+from jinja2.runtime import Context
 from jinja2.utils import Namespace
 from jinja2.visitor import NodeTransformer
 
@@ -93,16 +94,19 @@ def _compile(source: str) -> Callable[[Scope], Any]:
         case _:
             lone = False
     blanks = None if lone else _keep_conclusion(tree)
-    template = sandbox().from_string(tree.set_lineno(1).set_environment(sandbox()))
+    environment = sandbox()
+    template = environment.from_string(tree.set_lineno(1).set_environment(environment))
 
     def run(scope: Scope) -> Any:
         if lost:
             parse(source)  # raises, unless an old manifest is being rebuilt
-        current.get().steps = 0
-        context = template.new_context({**sandbox().globals, **scope}, shared=True)
+        budget = current.get()
+        budget.steps = 0
+        context = Context(environment, {**environment.globals, **scope}, None, {})
         parts, size = [], 0
         for part in template.root_render_func(context):
-            allow(size := size + len(part))
+            if (size := size + len(part)) > budget.most_size:
+                allow(size)
             parts.append(part)
         if blanks is None:
             return _plain(context.vars["result"]) if lone else "".join(parts)
@@ -132,6 +136,8 @@ def _keep_conclusion(tree: nodes.Template) -> tuple[str, str] | None:
 
 
 def _plain(value: Any) -> Any:
+    if type(value) is str:
+        return value
     if isinstance(value, list | tuple):
         return [_plain(entry) for entry in value]
     if isinstance(value, dict):

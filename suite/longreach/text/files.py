@@ -77,6 +77,12 @@ def _check_size(stream: TextIO, path: Path, most: int) -> None:
     stream.seek(0)
 
 
+def check_size(path: Path, most: int = limits.SOURCE_BYTES) -> None:
+    """Refuses a file of more than `most` bytes, once unpacked."""
+    with _opened(path) as stream:
+        _check_size(stream, path, most)
+
+
 def read_text(path: Path, most: int = limits.SOURCE_BYTES) -> str:
     """The text, with any kind of line end as a line feed. `most` is a limit in bytes."""
     with _opened(path) as stream:

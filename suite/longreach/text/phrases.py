@@ -1,14 +1,13 @@
 """Finds which of many texts hold a phrase, as whole words and whatever its case."""
 
 import re
-import string
 from array import array
-from bisect import bisect_right
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cached_property
-from itertools import accumulate
+from functools import cached_property, lru_cache
 
 from longreach.core.corrections import corrects
+from longreach.text.haystack import Haystack
 from longreach.text.normalize import normalize
 from longreach.text.segments import ATTACHING, UNSPACED, split_words
 
@@ -17,10 +16,8 @@ _SPACED_LETTER = re.compile(rf"[^\W_{ATTACHING}{UNSPACED}]")
 _NO_LETTER_BEFORE = f"(?<!{_SPACED_LETTER.pattern})"
 _NO_LETTER_AFTER = f"(?!{_SPACED_LETTER.pattern})"
 _SYMBOLIC = re.compile(r"\w[+#]+(?!\w)")
-_PUNCTUATION = string.punctuation.encode()
-_PART = 5  # bytes
-_FEW, _MANY = 20, 500  # searches
 _REMEMBERED = 4096  # phrases; an item asks the same at each length
+_KEPT_BYTES = 32 << 20  # of texts in words, for each spelling
 
 
 # SQuAD's words, where "U.S." is "us", and plain ones, where "Oslo's" holds "oslo".
@@ -49,72 +46,71 @@ def attaches(text: str) -> bool:
     return not sample.isascii() and 10 * len(_ATTACHING.findall(sample)) > len(sample)
 
 
-def _squeeze(text: str) -> bytes:
-    """A form of which every word, in either spelling, is a part."""
-    return text.lower().encode().translate(None, _PUNCTUATION)
+@lru_cache(maxsize=_REMEMBERED)
+def _spelled(phrase: str) -> list[list[str]]:
+    return [spell(phrase.replace("\0", " ")) for spell in _SPELLINGS]
 
 
-def _parts(text: bytes) -> Iterator[bytes]:
-    return (text[at : at + _PART] for at in range(len(text) - _PART + 1))
+def _joined(words: list[str]) -> str:
+    return " ".join(["", *words, ""])
 
 
-def _joined(words: list[str]) -> bytes:
-    return " ".join(["", *words, ""]).encode()
+class _Spelling:
+    """The texts in one spelling. Each is split into words only when it may match."""
 
+    def __init__(
+        self, texts: Sequence[str], haystack: Haystack, spell: Callable[[str], list[str]]
+    ) -> None:
+        self._texts, self._haystack, self._spell = texts, haystack, spell
+        self._known: dict[int, str] = {}
+        self._kept = self._tried = 0
 
-class _Spelled:
-    def __init__(self, texts: list[bytes]) -> None:
-        self.text = b"".join(texts)
-        self.ends = list(accumulate(map(len, texts)))
+    def _words(self, number: int) -> str:
+        if (words := self._known.get(number)) is None:
+            words = _joined(self._spell(self._texts[number].replace("\0", " ")))
+            if self._kept < _KEPT_BYTES:
+                self._known[number], self._kept = words, self._kept + len(words)
+        return words
 
-    def find(self, words: list[str]) -> Iterator[int]:
+    def holding(self, words: list[str], candidates: list[int]) -> list[int]:
         wanted = _joined(words)
-        at = self.text.find(wanted)
-        while at >= 0:
-            number = bisect_right(self.ends, at)
-            yield number
-            at = self.text.find(wanted, self.ends[number])
+        return [number for number in candidates if wanted in self._words(number)]
+
+    def beginning(self, words: list[str]) -> list[int]:
+        """The texts that end in some of the first words, short of all.
+
+        Such a text has the first word, and its last word is one of them. Looking by last words is
+        quicker, once they are worth listing.
+        """
+        if 8 * self._tried <= len(self._texts) + 256:
+            candidates = list(self._haystack.having(words[:1]))
+            self._tried += len(candidates)
+        else:
+            candidates = [n for word in words[:-1] for n in self._by_last_word.get(word, ())]
+        starts = tuple(_joined(words[:end]) for end in range(1, len(words) if candidates else 0))
+        return [number for number in candidates if self._words(number).endswith(starts)]
+
+    @cached_property
+    def _by_last_word(self) -> dict[str, Sequence[int]]:
+        """No word spans a space, so the end of a text mostly tells its last word."""
+        found = defaultdict(lambda: array("I"))
+        for number, text in enumerate(self._texts):
+            text = text.replace("\0", " ")
+            if words := self._spell(text.rpartition(" ")[2]) or self._spell(text):
+                found[words[-1]].append(number)
+        return dict(found)
 
 
 class PhraseIndex:
-    """Splitting a corpus into words is slow, so only the texts that may match are ever split."""
+    """Splitting a corpus into words is slow, so only the texts that may match are ever split.
+
+    Every word of a text, in either spelling, is a part of that text once it is squeezed.
+    """
 
     def __init__(self, texts: Sequence[str]) -> None:
-        self._texts = texts
-        self._squeezed = _squeeze("\0".join(text.replace("\0", " ") for text in texts))
-        self._asked = 0
+        self._texts, self._haystack = texts, Haystack(texts)
         self._answers: dict[tuple[str, type, bool], array[int]] = {}
-        self._spelled: list[dict[int, bytes]] = [{} for _ in _SPELLINGS]
-
-    @cached_property
-    def _ends(self) -> list[int]:
-        return list(accumulate(len(part) + 1 for part in self._squeezed.split(b"\0")))
-
-    @cached_property
-    def _vocabulary(self) -> bytes:
-        return b" ".join(set(self._squeezed.replace(b"\0", b" ").split()))
-
-    @cached_property
-    def _vocabulary_parts(self) -> set[bytes]:
-        return set(_parts(self._vocabulary))
-
-    def _lacks(self, word: bytes) -> bool:
-        """A quick no for most random keys and numbers, once it is worth setting up."""
-        self._asked += 1
-        if self._asked > _MANY and not self._vocabulary_parts.issuperset(_parts(word)):
-            return True
-        return self._asked > _FEW and word not in self._vocabulary
-
-    def _with(self, word: str) -> list[int]:
-        """The texts that have the word, if only as part of another."""
-        wanted = word.encode()
-        if self._lacks(wanted):
-            return []
-        numbers, at = [], self._squeezed.find(wanted)
-        while at >= 0:
-            numbers.append(bisect_right(self._ends, at))
-            at = self._squeezed.find(wanted, self._ends[numbers[-1]])
-        return numbers
+        self._spellings = [_Spelling(texts, self._haystack, spell) for spell in _SPELLINGS]
 
     def holding(self, phrases: Iterable[str], *, or_begun: bool = False) -> set[int]:
         """The numbers of the texts that hold any of the phrases.
@@ -133,11 +129,12 @@ class PhraseIndex:
     def _corrected(self, phrase: str, or_begun: bool) -> set[int]:
         """The texts that hold the phrase's words, mended where words are the wrong measure."""
         found = better = set(self._find(phrase, or_begun))
-        wordless = isinstance(phrase, Written) and not normalize(phrase) and phrase.strip()
+        has_words = bool(_spelled(phrase)[0] if "\0" not in phrase else normalize(phrase))
+        wordless = isinstance(phrase, Written) and not has_words and phrase.strip()
         if wordless or (isinstance(phrase, Written) and _SYMBOLIC.search(phrase)):
             search = re.compile(_pattern(phrase.strip()), 0 if wordless else re.I).search
             better = {number for number, text in enumerate(self._texts) if search(text)}
-        elif normalize(phrase) and (self._attaches or attaches(phrase)):
+        elif has_words and (self._attaches or attaches(phrase)):
             better = found | {n for n, text in enumerate(self._texts) if find_joined(text, phrase)}
         return better if better == found or corrects() else found
 
@@ -146,16 +143,15 @@ class PhraseIndex:
         return attaches(" ".join(self._texts[:: len(self._texts) // 50 + 1]))
 
     def _find(self, phrase: str, or_begun: bool) -> Iterator[int]:
-        spellings = [spell(phrase.replace("\0", " ")) for spell in _SPELLINGS]
-        if not spellings[0]:
+        if not (spelled := _spelled(phrase))[0]:
             return
-        holders = {word: self._with(word) for word in {each[0] for each in spellings if each}}
-        for spell, words, known in zip(_SPELLINGS, spellings, self._spelled, strict=True):
-            if not (words and (numbers := holders[words[0]])):
+        candidates = None
+        for spelling, words in zip(self._spellings, spelled, strict=True):
+            if not words:
                 continue
-            for number in numbers:
-                if number not in known:
-                    known[number] = _joined([*spell(self._texts[number].replace("\0", " ")), "\0"])
-            spelled = _Spelled([known[number] for number in numbers])
-            begun = ([*words[:end], "\0"] for end in range(1, len(words) if or_begun else 0))
-            yield from (numbers[n] for each in (words, *begun) for n in spelled.find(each))
+            if candidates is None or words != spelled[0]:
+                candidates = list(self._haystack.having(words))
+            if candidates:
+                yield from spelling.holding(words, candidates)
+            if or_begun and len(words) > 1:
+                yield from spelling.beginning(words)

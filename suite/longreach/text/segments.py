@@ -5,6 +5,7 @@ results must not change.
 """
 
 import re
+from collections.abc import Iterator
 
 # Scripts written without spaces, where each character has to count as a word.
 UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff"
@@ -26,9 +27,20 @@ SURE_END = re.compile(r"""\b[a-z]{3,}[.!?]["'”’]? (?=["'“‘]?[A-Z])|[。�
 POSSIBLE_END = re.compile(r"""[.!?]["'”’)]*(?:\s|$)|[。！？\n]""")
 
 
+def stretches(text: str, size: int = 1 << 20) -> Iterator[str]:
+    """A long text in parts of about `size` characters, which end where paragraphs do."""
+    start = 0
+    while blank := _BLANK_LINE.search(text, start + size):
+        yield text[start : blank.start()]
+        start = blank.end()
+    yield text[start:]
+
+
 def paragraphs(text: str) -> list[str]:
     """Blocks between blank lines, each on one line."""
-    blocks = (_WRAP_IN_UNSPACED.sub("", block) for block in _BLANK_LINE.split(text))
+    blocks = _BLANK_LINE.split(text)
+    if _WRAP_IN_UNSPACED.search(text):
+        blocks = [_WRAP_IN_UNSPACED.sub("", block) for block in blocks]
     return [line for block in blocks if (line := " ".join(block.split()))]
 
 

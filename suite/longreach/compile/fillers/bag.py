@@ -3,7 +3,7 @@
 import itertools
 from collections.abc import Iterator
 from functools import lru_cache, partial
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -13,16 +13,46 @@ from longreach.compile.items import Item
 from longreach.compile.supply import Supply, Workshop
 from longreach.core.task import BagFiller, Template, TemplateFiller
 from longreach.core.unit import Unit
-from longreach.corpus.pool import Ints
+from longreach.corpus.pool import Ints, Texts
 from longreach.spec.templates import render
 
 _TICK = 1000  # times are whole numbers, so that every system sorts them alike
 
 
-class Bag(NamedTuple):
-    batches: Iterator[Batch]
+class Entries(NamedTuple):
+    """A bag's entries in the order of joining, each as its word's place among all the words."""
+
+    batches: Iterator[Ints]
     least: int  # entries that every context needs
     step: int  # further entries join this many at a time
+
+
+class _Words:
+    """The given words, and then as many others as have been asked for."""
+
+    def __init__(self, given: Batch, others: Iterator[Batch]) -> None:
+        self.known, self._others = given, others
+
+    def __len__(self) -> int:
+        return len(self.known.texts)
+
+    def grow(self) -> bool:
+        if (more := next(self._others, None)) is not None:
+            self.known = Batch.join([self.known, more])
+        return more is not None
+
+    def numbered(self, at: Ints) -> Batch:
+        return Batch(cast(Texts, at), self.known.weights.take(at), self.known.regular.take(at))
+
+
+class _Bag(Filler):
+    """Is cut and shuffled with numbers in place of texts, which are far quicker to move."""
+
+    words: _Words
+
+    def _ordered(self, taken: Batch) -> Batch:
+        at = taken.texts[self._shuffle(len(taken.texts))]
+        return self.words.known.take(at.astype(np.int64, copy=False))
 
 
 class BagSupply(Supply[BagFiller]):
@@ -32,18 +62,20 @@ class BagSupply(Supply[BagFiller]):
 
     def filler(self, item: Item, length: int) -> Filler:
         given = self.maker.texts(self.spec.words, item.id, item.scope)
-        words = Batch.of(self.pool([Unit(word) for word in given]), np.arange(len(given)))
         self._others.left_out = self.left_out
-        others = self._others.batches(item)
+        first = Batch.of(self.pool([Unit(word) for word in given]), np.arange(len(given)))
+        words = _Words(first, self._others.batches(item))
         if self.spec.zipf:
-            bag = zipf_bag(words, others, self.spec.zipf)
+            entries = zipf_entries(words, self.spec.zipf)
+            self._others.usual = int(2 * self.usual ** (1 / self.spec.zipf))
         else:
             counts = (_count(each, length) for each in (self.spec.times, self.spec.others))
-            bag = counted_bag(words, others, *counts)
-        shuffle = partial(self.maker.random, "bag", item.id)
-        return Filler(
-            bag.batches, self.wrap, item.exclude, least=bag.least, step=bag.step, shuffle=shuffle
-        )
+            entries = counted_entries(words, *counts)
+            self._others.usual = self.usual // entries.step
+        bag = _Bag(map(words.numbered, entries.batches), self.wrap, item.exclude)
+        bag.least, bag.step, bag.words = entries.least, entries.step, words
+        bag.shuffle = partial(self.maker.random, "bag", item.id)
+        return bag
 
 
 def _count(template: Template | None, length: int) -> int:
@@ -53,33 +85,30 @@ def _count(template: Template | None, length: int) -> int:
     return count
 
 
-def counted_bag(words: Batch, others: Iterator[Batch], times: int, other_times: int) -> Bag:
-    def repeated(batch: Batch, count: int) -> Batch:
-        return batch.take(np.repeat(np.arange(len(batch.texts), dtype=np.int64), count))
+def counted_entries(words: _Words, times: int, other_times: int) -> Entries:
+    def batches() -> Iterator[Ints]:
+        yield np.arange(done := len(words)).repeat(times)
+        while words.grow():
+            yield np.arange(done, done := len(words)).repeat(other_times)
 
-    rest = (repeated(batch, other_times) for batch in others)
-    return Bag(
-        itertools.chain([repeated(words, times)], rest), len(words.texts) * times, other_times
-    )
+    return Entries(batches(), len(words) * times, other_times)
 
 
-def zipf_bag(words: Batch, others: Iterator[Batch], alpha: float) -> Bag:
+def zipf_entries(words: _Words, alpha: float) -> Entries:
     """The word of rank r joins once in every r^alpha ticks."""
-    last = len(words.texts)
+    last = len(words)
     # By then, the last of the given words is at least two ahead of the next.
     start = int(3 * _TICK / (last**-alpha - (last + 1) ** -alpha)) if last else _TICK
 
-    def batches() -> Iterator[Batch]:
-        known = words
+    def batches() -> Iterator[Ints]:
         for step in itertools.count():
             ranks = _ranks(alpha, start << step - 1 if step else 0, start << step)
-            while len(known.texts) <= ranks.max():
-                if (more := next(others, None)) is None:
+            while len(words) <= ranks.max():
+                if not words.grow():
                     return
-                known = Batch.join([known, more])
-            yield known.take(ranks)
+            yield ranks
 
-    return Bag(batches(), len(_ranks(alpha, 0, start)), 1)
+    return Entries(batches(), len(_ranks(alpha, 0, start)), 1)
 
 
 @lru_cache(maxsize=64)

@@ -9,7 +9,7 @@ import numpy as np
 from longreach.compile.filler import Batch
 from longreach.compile.items import Item
 from longreach.compile.order import permutation
-from longreach.compile.supply import Supply, Workshop, growing_ranges
+from longreach.compile.supply import Supply, Workshop
 from longreach.compile.units import render_body, render_fields
 from longreach.core.task import TemplateFiller
 from longreach.core.unit import Unit
@@ -82,7 +82,7 @@ class TemplateSupply(Supply[TemplateFiller]):
             units = units[self.free(pool, item)[units]]
             if tier > 2 and not len(units):
                 return
-            for start, stop in growing_ranges(len(units)):
+            for start, stop in self.ranges(len(units)):
                 yield Batch.of(pool, units[start:stop])
 
     def _tier(self, numbers: range, seen: set[str]) -> Pool:

@@ -6,7 +6,7 @@ import numpy as np
 
 from longreach.compile.filler import Batch
 from longreach.compile.items import Item
-from longreach.compile.supply import Supply, Workshop, growing_ranges
+from longreach.compile.supply import Supply, Workshop
 from longreach.core.task import RepeatFiller
 from longreach.core.unit import Unit
 from longreach.corpus.pool import Pool
@@ -27,5 +27,6 @@ class RepeatSupply(Supply[RepeatFiller]):
         once = Batch.of(pool, np.flatnonzero(self.free(pool, item)))
         if size := len(once.texts):
             offset = self.maker.random("filler", item.id).integer(0, size - 1)
-            for start, stop in growing_ranges(1 << 40):
-                yield once.take((offset - np.arange(start, stop, dtype=np.int64)) % size)
+            for start, stop in self.ranges(1 << 40):
+                turn = once.take((offset - start - np.arange(size)) % size)
+                yield turn.repeated(stop - start)
