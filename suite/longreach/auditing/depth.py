@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from functools import lru_cache
 from typing import NamedTuple
 
 from longreach.auditing.parts import Parts
@@ -21,7 +22,9 @@ class DepthGauge:
     """For the records of one task."""
 
     def __init__(self, units: Units, count: Callable[[str], int]) -> None:
-        self._count, self._boundary = count, units.boundary
+        # The records of a group follow each other, and have the same stretches of filler.
+        self._count = lru_cache(maxsize=8 * units.group_size - 8)(count)
+        self._boundary = units.boundary
         self._checkable = units.plain
         self._separator, filler = units.separator, units.filler
         # A placed span leaves its wrapper and separator behind, where they look like filler.

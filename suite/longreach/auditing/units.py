@@ -18,6 +18,7 @@ class Units:
         self.separator: str = task.separator if task else "\n"
         self.wrap: str = task.wrap.source.removesuffix("\n") if task and task.wrap else ""
         self.filler = task.filler if task else None
+        self.group_size = task.group.size if task and task.group else 1
         # Whether units, seams and padding are just what the task's settings suggest.
         headed = isinstance(self.filler, CorpusFiller) and self.filler.heading
         self.plain = not (task and (task.chat or task.in_place or task.pad or headed))

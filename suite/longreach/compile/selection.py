@@ -22,6 +22,10 @@ class Selection:
         self.compiler, self._task = compiler, compiler.task
         self.dropped: Counter[str] = Counter()  # by cause, for the items drawn so far
         self._any_reaches = cache(self._look_for_one_that_reaches)
+        reserve = self._task.reserve
+        fixed = isinstance(self._task.max_tokens if reserve is None else reserve, int)
+        # Whether the lengths that an item can have depend on the length that is asked for.
+        self._range_varies = not fixed or (reserve is None and self._task.in_place)
         self._groups: list[Group] | None = None
         self._fitting: list[Item] | None = (
             None  # the last item found to reach all its task's lengths
@@ -50,7 +54,7 @@ class Selection:
         low, high = self._reaches(variants, self._task.lengths[0])
         self._fitting = variants
         for length in self._task.lengths:
-            if not isinstance(self._task.reserve, int):
+            if self._range_varies:
                 low, high = self._reaches(variants, length)
             if low <= length <= high:
                 continue

@@ -6,8 +6,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, cast
 
-import orjson
-
 from longreach.core import limits
 from longreach.core.corrections import LATEST_COMPILER, Corrections, following
 from longreach.core.manifest import Manifest, SourceInfo, SuiteInfo

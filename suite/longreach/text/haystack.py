@@ -1,19 +1,14 @@
-"""Finds which of many texts hold some words, without reading most of them.
-
-The texts lie in blocks. A table has a bit for each block and each hash of four bytes, which is set
-if the block has four such bytes in a row. A block that lacks a bit of a word cannot hold the word,
-so only the others are searched.
-"""
+"""Finds which of many texts hold some words, without reading most of them."""
 
 import string
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import accumulate
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-import numpy as np
-from numpy.typing import NDArray
+if TYPE_CHECKING:
+    from longreach.text.signatures import Signatures
 
 _PUNCTUATION = string.punctuation.encode()
 _BLOCK = 1 << 15  # characters, roughly
@@ -25,18 +20,14 @@ def squeeze(text: str) -> bytes:
     return text.lower().encode().translate(None, _PUNCTUATION)
 
 
-def _hashes(text: bytes) -> NDArray[np.uint32]:
-    """A 16-bit hash of every four bytes in a row."""
-    fours = np.ndarray(max(len(text) - 3, 0), np.uint32, text, strides=(1,))
-    return fours * np.uint32(0x9E3779B1) >> np.uint32(16)
-
-
 class _Block(NamedTuple):
     text: bytes  # squeezed
     starts: list[int]  # of each text, and then the end
 
 
 class Haystack:
+    """The texts lie in blocks, of which only those that may hold the words are searched."""
+
     def __init__(self, texts: Sequence[str]) -> None:
         self._texts = texts
         sample = texts[:: len(texts) // 64 + 1]
@@ -55,31 +46,19 @@ class Haystack:
         return self._blocks[number]
 
     @cached_property
-    def _table(self) -> NDArray[np.uint8]:
-        """A row holds the bits of eight blocks."""
-        table = np.zeros((-(-self._size // 8), 1 << 16), np.uint8)
-        for number in range(self._size):
-            bits = np.zeros(1 << 16, np.uint8)
-            bits.put(_hashes(self._block(number).text), 128 >> number % 8)
-            table[number // 8] |= bits
-        return table
+    def _signatures(self) -> "Signatures":
+        from longreach.text.signatures import Signatures  # `validate` starts without NumPy
 
-    def _possible(self, words: list[bytes]) -> Sequence[int]:
-        """The blocks that may hold all the words."""
-        if self._size <= 4 or not (long := [_hashes(word) for word in words if len(word) > 3]):
-            return range(self._size)
-        bits = np.bitwise_and.reduce(self._table.take(np.concatenate(long), axis=1), axis=1)
-        numbers: list[int] = np.unpackbits(bits).nonzero()[0].tolist()
-        return numbers
+        return Signatures((self._block(n).text for n in range(self._size)), self._size)
 
     def having(self, words: Sequence[str]) -> Iterator[int]:
         """The numbers of the texts that, once squeezed, hold every word, if only inside another."""
         longest, *others = wanted = sorted(map(str.encode, words), key=len, reverse=True)
-        for number in self._possible(wanted):
+        for number in self._signatures.possible(wanted) if self._size > 4 else range(self._size):
             text, starts = self._block(number)
             at = text.find(longest)
             while at >= 0:
                 after = bisect_right(starts, at)
-                if all(text.find(word, starts[after - 1], starts[after]) >= 0 for word in others):
+                if not others or all(map(text[starts[after - 1] : starts[after]].count, others)):
                     yield number * self._each + after - 1
                 at = text.find(longest, starts[after])

@@ -93,7 +93,7 @@ class _Spelling:
     @cached_property
     def _by_last_word(self) -> dict[str, Sequence[int]]:
         """No word spans a space, so the end of a text mostly tells its last word."""
-        found = defaultdict(lambda: array("I"))
+        found: dict[str, array[int]] = defaultdict(lambda: array("I"))
         for number, text in enumerate(self._texts):
             text = text.replace("\0", " ")
             if words := self._spell(text.rpartition(" ")[2]) or self._spell(text):
