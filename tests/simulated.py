@@ -185,7 +185,7 @@ def store_runs(folder, plan, answers, reply=_reply):
             model, strategy = who if isinstance(who, tuple) else (who, None)
             info = RunInfo(manifest["digest"], model, "", {}, strategy, model, "openai")
             outcomes = [
-                Outcome(found, note="it failed")
+                Outcome(found, note=None if found == "skipped" else "it failed")
                 if isinstance(found := answer(case), str)
                 else Outcome("ok", reply(case, found), prompt_tokens=case.tokens)
                 for case in cases

@@ -53,8 +53,8 @@ def when_recited(probe: TaskCells, baseline: TaskCells) -> list[RecitedScore]:
     scores: list[RecitedScore] = []
     for length in (length for length in probe if length in baseline):
         recited = {
-            (sample.case.item, sample.case.variant, sample.case.depth)
-            for sample, score in zip(probe[length].samples, probe[length].scores, strict=True)
+            (case.item, case.variant, case.depth)
+            for case, score in zip(probe[length].planned.cases, probe[length].scores, strict=True)
             if score >= _SOLVED
         }
         cases = baseline[length].planned.cases
@@ -82,8 +82,8 @@ def variants(row: TaskCells) -> Variants | None:
 def _macro(cell: CellScores) -> Estimate | None:
     """The share of items that are right in every variant, among those scored in every variant."""
     problems: dict[tuple[int, float | None], list[float]] = {}
-    for item, sample, score in zip(cell.items.tolist(), cell.samples, cell.scores, strict=True):
-        problems.setdefault((item, sample.case.depth), []).append(score)
+    for item, case, score in zip(cell.items.tolist(), cell.planned.cases, cell.scores, strict=True):
+        problems.setdefault((item, case.depth), []).append(score)
     worst = np.array([np.min(scores) for scores in problems.values()])
     solved = np.where(np.isnan(worst), np.nan, worst >= _SOLVED)
     return mean(cell.family, np.array([item for item, _ in problems]), solved)

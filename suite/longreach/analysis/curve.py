@@ -35,9 +35,7 @@ class Curve:
         self.cells = {n: [row[n] for row in rows if n in row] for n in self.lengths}
         cells = [cell for row in rows for cell in row.values()]
         # Whether the run searched for the crossing, which takes the score to fall with length.
-        self.bisected = any(
-            cell.planned.bisected and cell.has(("skipped",)).any() for cell in cells
-        )
+        self.bisected = any(cell.planned.bisected and cell.has_any(("skipped",)) for cell in cells)
         self.assumed = self._stepped_over() if self.bisected else {}
         self.askable = list(takewhile(lambda length: not self.over_window(length), self.lengths))
 

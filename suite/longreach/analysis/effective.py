@@ -76,7 +76,7 @@ class FixedRule:
         return _draws(score, fill) >= self.rule["score"] / 100 - EPSILON
 
     def score(self, length: int, fill: int) -> Estimate | None:
-        if any(cell.has(MISSING).any() for cell in self.curve.cells[length]):
+        if any(cell.has_any(MISSING) for cell in self.curve.cells[length]):
             return average(cell.mean(cell.filled(fill)) for cell in self.curve.cells[length])
         return self.curve.scores[length]
 
@@ -181,7 +181,7 @@ class _RelativeRule(FixedRule):
     def _enough(self) -> bool:
         cells = [cell for length in self.lengths for cell in self.curve.cells[length]]
         return all(
-            not cell.has(("skipped",)).any()
+            not cell.has_any(("skipped",))
             and min(map(len, cell.planned.pairs.values())) >= BEST_NEEDS
             for cell in cells
         )

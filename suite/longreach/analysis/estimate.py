@@ -6,9 +6,9 @@ variants move together, and the difference of two estimates is paired.
 
 import hashlib
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import lru_cache, reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -23,6 +23,7 @@ Ints = NDArray[np.int64]
 DRAWS = 1000
 _TAIL = DRAWS // 40
 _MOST_WEIGHTS = 1000  # further items share weights: the same variance, in bounded memory
+_BLOCK = 256  # rows of weights; for more, BLAS wakes threads that cost more than they save
 _BEYOND = 1.5  # a difference's added item lies this many times as far out as any real one
 _COARSEST = 1 / 4.5  # fewer than five items show no scale
 _LOG_RANKS = np.log((np.arange(DRAWS) + 0.5) / DRAWS)
@@ -41,8 +42,10 @@ class Family(NamedTuple):
 def _weights(name: str, count: int) -> Floats:
     """Exponential weights, items by draws, from the one stream that NumPy promises to keep."""
     stream = np.random.PCG64(int.from_bytes(hashlib.sha256(name.encode()).digest()))
-    uniform = ((stream.random_raw(count * DRAWS) >> np.uint64(12)) + 0.5) / 2.0**52
-    return np.asarray(-np.log(uniform), dtype=np.float64).reshape(count, DRAWS)
+    weights = np.empty((count, DRAWS))
+    for row in weights:
+        row[:] = -np.log(((stream.random_raw(DRAWS) >> np.uint64(12)) + 0.5) / 2.0**52)
+    return weights
 
 
 @lru_cache(maxsize=256)
@@ -51,73 +54,101 @@ def _kept(grain: float) -> Floats:
     return np.asarray(np.exp(_LOG_RANKS * grain))
 
 
-class _Pulls(NamedTuple):
-    """How far each item of a family pulls one mean."""
+class _Stakes:
+    """By family, the share of an estimate that rests on each item.
 
-    family: str
-    pulls: Floats
+    Runs with the same samples have the very same object, so what follows from it is cached.
+    """
 
-
-Terms = list[tuple[float, "_Pulls | Terms"]]  # the means in an estimate, each with its weight
-
-
-def _flat(terms: Terms, factor: float = 1) -> Iterator[tuple[float, _Pulls]]:
-    for weight, part in terms:
-        if isinstance(part, _Pulls):
-            yield factor * weight, part
-        else:
-            yield from _flat(part, factor * weight)
+    def __init__(self, shares: dict[str, Floats]) -> None:
+        self.shares = shares
+        self.grain = max(float(each[each.argmax()]) for each in shares.values())
 
 
-@dataclass(frozen=True, eq=False)
+@lru_cache(maxsize=256)
+def _larger(first: _Stakes, second: _Stakes) -> _Stakes:
+    if first is second:
+        return first
+    shares = dict(first.shares)
+    for family, theirs in second.shares.items():
+        shares[family] = np.maximum(shares[family], theirs) if family in shares else theirs
+    return _Stakes(shares)
+
+
+@lru_cache(maxsize=256)
+def _mixed(parts: tuple[_Stakes, ...], weights: tuple[float, ...]) -> _Stakes:
+    alike: dict[_Stakes, float] = {}
+    for part, weight in zip(parts, weights, strict=True):
+        alike[part] = alike.get(part, 0) + weight
+    if len(alike) == 1:
+        return parts[0]
+    return _Stakes(_summed((weight, part.shares) for part, weight in alike.items()))
+
+
+def _summed(parts: Iterable[tuple[float, dict[str, Floats]]]) -> dict[str, Floats]:
+    sums: dict[str, Floats] = {}
+    for weight, own in parts:
+        for family, each in own.items():
+            sums[family] = sums[family] + weight * each if family in sums else weight * each
+    return sums
+
+
+class _Pulls:
+    """By family, how far each item pulls an estimate. Only a difference needs to know, so this is
+    worked out when it is first asked for."""
+
+    def __init__(self, work_out: Callable[[], dict[str, Floats]]) -> None:
+        self._work_out = work_out
+        self._found: dict[str, Floats] | None = None
+
+    @classmethod
+    def of(cls, weights: Sequence[float], parts: Sequence["_Pulls"]) -> "_Pulls":
+        return cls(lambda: _summed(zip(weights, map(cls.by_family, parts), strict=True)))
+
+    def by_family(self) -> dict[str, Floats]:
+        self._found = self._found or self._work_out()
+        return self._found
+
+
+@dataclass(eq=False, slots=True)
 class Estimate:
     """A score from 0 to 1, or a difference of scores."""
 
     value: float
     errors: Floats  # each draw's value, less `value`
-    stakes: dict[str, Floats]  # by family: the share of `value` that rests on each item
-    terms: Terms
+    stakes: _Stakes
+    pulls: _Pulls
     floor: float = 0  # below 0 for a difference
+    _points: tuple[float, float, float] | None = None
 
-    @cached_property
+    @property
     def grain(self) -> float:
         """The largest share that rests on one item."""
-        return max(float(stakes[stakes.argmax()]) for stakes in self.stakes.values())
+        return self.stakes.grain
 
     def less(self, other: "Estimate", share: float = 1) -> "Estimate":
-        stakes = dict(self.stakes)
-        for family, theirs in other.stakes.items():
-            stakes[family] = np.maximum(stakes[family], theirs) if family in stakes else theirs
         return Estimate(
             self.value - share * other.value,
             self.errors - share * other.errors,
-            stakes,
-            [(1, self.terms), (-share, other.terms)],
+            _larger(self.stakes, other.stakes),
+            _Pulls.of((1, -share), (self.pulls, other.pulls)),
             -share,
         )
 
     def worst(self) -> Floats:
         """The draws, with one more item that goes against the estimate."""
-        return self._with_item(max(self.value - self._reach, self.floor))
+        return self._with_item(max(self.value - self._reach(), self.floor))
 
     def very_worst(self) -> Floats:
         """The same, with that item at the extreme, whatever the real items show."""
         return self._with_item(self.floor)
 
     def best(self) -> Floats:
-        return self._with_item(min(self.value + self._reach, 1))
+        return self._with_item(min(self.value + self._reach(), 1))
 
     def _with_item(self, score: float) -> Floats:
-        return score + (self._draws - score) * _kept(self.grain)
+        return score + (self._draws() - score) * _kept(self.grain)
 
-    def _ranked(self, score: float, rank: int) -> float:
-        """One of `_with_item`'s draws, by its rank, without the copies: reports need thousands."""
-        draws = self._draws - score
-        draws *= _kept(self.grain)
-        draws.partition(rank)
-        return score + float(draws[rank])
-
-    @cached_property
     def _reach(self) -> float:
         """How far from the value the added item may lie.
 
@@ -127,23 +158,30 @@ class Estimate:
         """
         if self.floor == 0 or self.grain > _COARSEST:
             return math.inf
-        pulls: dict[str, Floats] = {}
-        for weight, (family, own) in _flat(self.terms):
-            pulls[family] = pulls.get(family, 0) + weight * own
-        farthest = max(float(abs(own).max()) for own in pulls.values()) / self.grain
+        pulls = np.concatenate(list(self.pulls.by_family().values()))
+        farthest = float(abs(pulls).max()) / self.grain
         return _BEYOND * farthest if farthest > 1e-9 else math.inf
 
-    @cached_property
     def _draws(self) -> Floats:
         draws = self.value + self.errors
-        return draws.clip(self.floor, 1, out=draws)
+        return np.minimum(np.maximum(draws, self.floor, out=draws), 1.0, out=draws)
 
-    @cached_property
+    @property
     def points(self) -> tuple[float, float, float]:
         """The value and the ends of its 95% interval, out of 100."""
-        low = min(self._ranked(max(self.value - self._reach, self.floor), _TAIL - 1), self.value)
-        high = max(self._ranked(min(self.value + self._reach, 1), -_TAIL), self.value)
-        return rounded(100 * self.value), rounded(100 * low), rounded(100 * high)
+        if self._points is None:
+            value, reach, kept = self.value, self._reach(), _kept(self.stakes.grain)
+            # The ends of `worst` and `best`, without their copies: reports need thousands.
+            worst, best = max(value - reach, self.floor), min(value + reach, 1.0)
+            draws = self._draws()
+            below = (draws - worst if worst else draws) * kept
+            above = np.multiply(np.subtract(draws, best, out=draws), kept, out=draws)
+            below.partition(_TAIL - 1)
+            above.partition(DRAWS - _TAIL)
+            low = min(worst + below.item(_TAIL - 1), value)
+            high = max(best + above.item(DRAWS - _TAIL), value)
+            self._points = rounded(100 * value), rounded(100 * low), rounded(100 * high)
+        return self._points
 
 
 def lower(draws: Floats) -> float:
@@ -160,20 +198,23 @@ class _Design(NamedTuple):
     slots: Ints  # for each sample, the row of its item's weights
     counts: Ints  # of samples, by row
     totals: Floats  # the weight of all the samples, by draw
-    stakes: dict[str, Floats]
+    stakes: _Stakes
 
 
 @lru_cache(maxsize=1024)
 def _design(family: Family, packed_items: bytes) -> _Design:
     items, size = np.frombuffer(packed_items, np.int64), min(family.items, _MOST_WEIGHTS)
     counts = np.bincount(items % size, minlength=size)
-    stakes = {family.name: np.bincount(items, minlength=family.items) / len(items)}
+    stakes = _Stakes({family.name: np.bincount(items, minlength=family.items) / len(items)})
     return _Design(items % size, counts, _weighted(family, counts.astype(float)), stakes)
 
 
 def _weighted(family: Family, sums: Floats) -> Floats:
     weights, (rows,) = _weights(family.name, len(sums)), sums.nonzero()
-    return sums @ weights if len(rows) > len(sums) / 3 else sums[rows] @ weights[rows]
+    if len(rows) <= len(sums) / 3:
+        return sums.take(rows) @ weights.take(rows, axis=0)
+    blocks = (slice(start, start + _BLOCK) for start in range(0, len(sums), _BLOCK))
+    return reduce(np.add, (sums[block] @ weights[block] for block in blocks))
 
 
 def mean(family: Family, items: Ints, values: Floats, floor: int = 0) -> Estimate | None:
@@ -188,9 +229,11 @@ def mean(family: Family, items: Ints, values: Floats, floor: int = 0) -> Estimat
     value, design = total / len(items), _design(family, items.tobytes())
     usual = round(value)  # most scores are this, and their weights need not be read
     sums = np.asarray(np.bincount(design.slots, values - usual, len(design.counts)), dtype=float)
-    errors = _weighted(family, sums) / design.totals + (usual - value)
-    terms: Terms = [(1 / len(items), _Pulls(family.name, sums + (usual - value) * design.counts))]
-    return Estimate(value, errors, design.stakes, terms, floor)
+    errors, count = _weighted(family, sums), len(items)
+    errors /= design.totals
+    errors += usual - value
+    pulls = _Pulls(lambda: {family.name: (sums + (usual - value) * design.counts) / count})
+    return Estimate(value, errors, design.stakes, pulls, floor)
 
 
 def _grouped_mean(family: Family, items: Ints, values: Floats, floor: int) -> Estimate | None:
@@ -208,44 +251,47 @@ def _grouped_mean(family: Family, items: Ints, values: Floats, floor: int) -> Es
     errors += by_group.errors * math.sqrt((groups + 1) / (groups - 1 + BORROWED))
     errors *= 1 + 1.3 / (groups - 1 + BORROWED)  # about Student's t over the normal, at 95%
     heavier = size / worth(size, family.correlation)  # the added item stands for so many
-    stakes = {family.name: by_item.stakes[family.name] * min(heavier, count)}
-    return Estimate(by_item.value, errors, stakes, [(heavier, by_item.terms)], floor)
+    stakes = _Stakes(_summed([(min(heavier, count), by_item.stakes.shares)]))
+    return Estimate(by_item.value, errors, stakes, _Pulls.of([heavier], [by_item.pulls]), floor)
 
 
 def blend(parts: Sequence[Estimate], weights: Sequence[float]) -> Estimate:
     """The weighted mean of estimates, such as those at several lengths."""
     total = sum(weights)
-    terms: Terms = [
-        (weight / total, part.terms) for weight, part in zip(weights, parts, strict=True)
-    ]
-    shares = np.array([share for share, _ in terms])
-    value = float(shares @ [part.value for part in parts])
-    errors = shares @ np.array([part.errors for part in parts])
-    # The lengths of a task usually have the very same stakes, which are then weighed once.
-    alike: dict[int, tuple[float, dict[str, Floats]]] = {}
-    for part, (share, _) in zip(parts, terms, strict=True):
-        alike[id(part.stakes)] = alike.get(id(part.stakes), (0, {}))[0] + share, part.stakes
-    if len(alike) == 1:
-        return Estimate(value, errors, parts[0].stakes, terms, parts[0].floor)
-    stakes: dict[str, Floats] = {}
-    for share, own in alike.values():
-        for family, each in own.items():
-            stakes[family] = stakes[family] + share * each if family in stakes else share * each
-    return Estimate(value, errors, stakes, terms, parts[0].floor)
+    shares = tuple([weight / total for weight in weights])
+    return _blend(parts, shares, _mixed(tuple([part.stakes for part in parts]), shares), shares)
+
+
+def _blend(
+    parts: Sequence[Estimate], shares: Sequence[float], stakes: _Stakes, scales: Sequence[float]
+) -> Estimate:
+    """`shares` weigh the values, and `scales` the errors."""
+    value = math.fsum([share * part.value for share, part in zip(shares, parts, strict=True)])
+    errors = np.dot(scales, np.array([part.errors for part in parts]))
+    pulls = _Pulls.of(shares, [part.pulls for part in parts])
+    return Estimate(value, errors, stakes, pulls, parts[0].floor)
 
 
 def average(estimates: Iterable[Estimate | None]) -> Estimate | None:
-    """The plain mean of the estimates that exist. They may rest on different items."""
+    """The plain mean of the estimates that exist. They may rest on different items.
+
+    Resampling n items gives only (n-1)/(n+1) of a mean's variance. The added item makes up for
+    that in one set of items, but not in the mean of many sets, whose errors so are scaled up.
+    """
     parts = [part for part in estimates if part]
     if len(parts) < 2:
         return parts[0] if parts else None
-    plain = blend(parts, [1] * len(parts))
-    if all(part.stakes is plain.stakes for part in parts):
-        return plain
-    if math.isclose(plain.grain, sum(part.grain for part in parts) / len(parts)):
-        return plain
-    errors = np.add.reduce([_widened(part) for part in parts]) / len(parts)
-    return Estimate(plain.value, errors, plain.stakes, plain.terms, plain.floor)
+    share, grains = 1 / len(parts), [part.stakes.grain for part in parts]
+    shares = (share,) * len(parts)
+    stakes = _mixed(tuple([part.stakes for part in parts]), shares)
+    if math.isclose(stakes.grain, share * sum(grains)):
+        return _blend(parts, shares, stakes, shares)
+    scales = [0 if math.isclose(g, 1) else share * math.sqrt((1 + g) / (1 - g)) for g in grains]
+    found = _blend(parts, shares, stakes, scales)
+    for part, scale in zip(parts, scales, strict=True):
+        if not scale:
+            found.errors += share * _toss(part)
+    return found
 
 
 def of_all(estimates: Iterable[Estimate | None]) -> Estimate | None:
@@ -254,15 +300,10 @@ def of_all(estimates: Iterable[Estimate | None]) -> Estimate | None:
     return average(parts) if all(parts) else None
 
 
-def _widened(part: Estimate) -> Floats:
-    """A mean's errors, scaled up: resampling n items gives only (n-1)/(n+1) of its variance.
-
-    The added item makes up for that in one set of items, but not in the mean of many sets.
-    """
-    if math.isclose(part.grain, 1):
-        toss = np.sign(_weights(next(_flat(part.terms))[1].family, 1)[0] - np.log(2))
-        return np.asarray(toss * (1 - part.floor) / 2)
-    return part.errors * math.sqrt((1 + part.grain) / (1 - part.grain))
+def _toss(part: Estimate) -> Floats:
+    """Errors for a mean of one item, which shows no variance: those of a coin."""
+    toss = np.sign(_weights(next(iter(part.stakes.shares)), 1)[0] - np.log(2))
+    return np.asarray(toss * (1 - part.floor) / 2)
 
 
 def difference(first: Estimate | None, second: Estimate | None) -> Estimate | None:

@@ -1,9 +1,9 @@
 """A run's samples as arrays, in one cell for each task and length."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache, cached_property
-from typing import Any, get_args
+from itertools import compress
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,18 +12,18 @@ from longreach.analysis.estimate import Estimate, Family, Floats, Ints, differen
 from longreach.analysis.groups import WARY, Variation, companions
 from longreach.analysis.rules import length_kinds
 from longreach.core.case import Case
-from longreach.core.sample import MISSING, OVER_WINDOW, SCORED, Run, Sample, Status
+from longreach.core.columns import STATUSES, SampleTable
+from longreach.core.manifest import Manifest
+from longreach.core.sample import MISSING, OVER_WINDOW, SCORED, Run, Status
 
 Mask = NDArray[np.bool_]
 
 _MOST_DEPTHS = 26  # more are shown in tenths
-_STATUSES: tuple[Status, ...] = get_args(Status)
-_CODES = {status: code for code, status in enumerate(_STATUSES)}
 
 
 @cache
 def _among(statuses: tuple[Status, ...]) -> Mask:
-    return np.array([status in statuses for status in _STATUSES])
+    return np.array([status in statuses for status in STATUSES])
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class CellCases:
     """The cases of one task at one length. It is the same for every run of a release."""
 
     family: Family
-    places: list[int]  # among the run's samples
+    places: Ints  # among the run's samples
     cases: list[Case]
     items: Ints
     bisected: bool  # an adaptive run on it searches for the crossing, and steps over lengths
@@ -72,44 +72,32 @@ class CellCases:
 class CellScores:
     """A run's scores for one task at one length, as arrays with NaN where a sample has none."""
 
-    def __init__(self, planned: CellCases, run: Run) -> None:
+    def __init__(self, planned: CellCases, table: SampleTable, window: int | None) -> None:
+        """`window` is that of an adaptive run, which asks nothing beyond it."""
         self.planned, self.family, self.items = planned, planned.family, planned.items
-        self.samples = list(map(run.samples.__getitem__, planned.places))
-        self._window = run.window if run.adaptive else None
+        self._table, self._window, self.codes = table, window, table.codes[planned.places]
+        self.counts = np.bincount(self.codes, minlength=len(STATUSES))
+        self._statuses = frozenset(compress(STATUSES, self.counts.tolist()))
+        self.all_scored = self._statuses.issubset(SCORED)
+        self.skipped = self._statuses == {"skipped"}
 
     @cached_property
-    def _codes(self) -> NDArray[np.uint8]:
-        return np.frombuffer(bytes(map(_CODES.__getitem__, self._columns["status"])), np.uint8)
-
-    @cached_property
-    def _columns(self) -> dict[str, tuple[Any, ...]]:
-        return dict(zip(Sample._fields, zip(*self.samples, strict=True), strict=True))
-
-    @cached_property
-    def counts(self) -> Ints:
-        return np.bincount(self._codes, minlength=len(_STATUSES))
+    def samples(self) -> SampleTable:
+        return self._table.take(self.planned.places)
 
     def column(self, field: str) -> Floats:
         """A numeric field of the samples, with NaN for None."""
-        values = self._columns[field]
-        if values[0] is None and values.count(None) == len(values):
-            return np.full(len(values), np.nan)
-        return np.array(values, dtype=float)
+        return self._table.numbers(field, self.planned.places)
 
     def has(self, statuses: tuple[Status, ...]) -> Mask:
-        return _among(statuses).take(self._codes)
+        return _among(statuses).take(self.codes)
 
-    @cached_property
-    def all_scored(self) -> bool:
-        return bool(self.has(SCORED).all())
-
-    @cached_property
-    def skipped(self) -> bool:
-        return bool(self.has(("skipped",)).all())
+    def has_any(self, statuses: tuple[Status, ...]) -> bool:
+        return not self._statuses.isdisjoint(statuses)
 
     @cached_property
     def over_window(self) -> bool:
-        return bool(self.has(OVER_WINDOW).any()) or self._unasked
+        return self.has_any(OVER_WINDOW) or self._unasked
 
     @cached_property
     def _unasked(self) -> bool:
@@ -135,20 +123,20 @@ class CellScores:
 
     @cached_property
     def scores(self) -> Floats:
-        return self._scored(self._columns["score"])
+        return self._scored(self.column("score"))
 
     @cached_property
     def strict(self) -> Estimate | None:
-        values = self._columns["strict"]
-        return self.score if values == self._columns["score"] else self.mean(self._scored(values))
+        values = self._scored(self.column("strict"))
+        return self.score if values.tobytes() == self.scores.tobytes() else self.mean(values)
 
     def also(self, index: int) -> Floats:
-        return self._scored(
-            [sample.also[index] if sample.also else None for sample in self.samples]
-        )
+        rows = self._table.rows[self.planned.places].tolist()
+        found = map(self._table.columns["also"].__getitem__, rows)
+        return self._scored(np.array([also[index] if also else np.nan for also in found]))
 
-    def _scored(self, values: Sequence[float | None]) -> Floats:
-        return np.where(self.has(SCORED), np.array(values, dtype=float), np.nan)
+    def _scored(self, values: Floats) -> Floats:
+        return values if self.all_scored else np.where(self.has(SCORED), values, np.nan)
 
     def filled(self, score: int | None) -> Floats:
         """The scores, if every missing sample had this one."""
@@ -166,7 +154,10 @@ class CellScores:
         return mean(self.family, self.items, values)
 
     def score_where(self, mask: Mask) -> Estimate | None:
-        return self.score if mask.all() else mean(self.family, self.items[mask], self.scores[mask])
+        items = self.items[mask]
+        return (
+            self.score if len(items) == len(mask) else mean(self.family, items, self.scores[mask])
+        )
 
 
 TaskCells = dict[int, CellScores]  # one task's cells, by ascending length
@@ -175,12 +166,16 @@ Grid = dict[str, TaskCells]
 
 def make_grid(run: Run, like: Grid | None = None) -> Grid:
     """A run's cells. `like`, another run's grid for the same release, saves sorting the cases."""
+    table, window = SampleTable.of(run.samples), run.window if run.adaptive else None
     planned = (
         {task: {n: cell.planned for n, cell in row.items()} for task, row in like.items()}
         if like
-        else _sort_cases(run)
+        else _sort_cases(run.manifest, table.cases)
     )
-    grid = {t: {n: CellScores(own, run) for n, own in row.items()} for t, row in planned.items()}
+    grid = {
+        t: {n: CellScores(own, table, window) for n, own in row.items()}
+        for t, row in planned.items()
+    }
     for cells in grouped_families(grid).values():
         correlation = Variation.pooled(cell.variation() for cell in cells).correlation(weight=WARY)
         for cell in cells:
@@ -196,8 +191,8 @@ def grouped_families(grid: Grid) -> dict[str, list[CellScores]]:
     return families
 
 
-def _sort_cases(run: Run) -> dict[str, dict[int, CellCases]]:
-    infos, cases = run.manifest["tasks"], [sample.case for sample in run.samples]
+def _sort_cases(manifest: Manifest, cases: list[Case]) -> dict[str, dict[int, CellCases]]:
+    infos = manifest["tasks"]
     places: dict[tuple[str, int], list[int]] = {}
     members: dict[str, list[Case]] = {info["family"]: [] for info in infos.values()}
     for place, case in enumerate(cases):
@@ -205,14 +200,14 @@ def _sort_cases(run: Run) -> dict[str, dict[int, CellCases]]:
         members[infos[case.task]["family"]].append(case)
     families = {name: _family(name, own) for name, own in members.items()}
     grouped = {case.task for case in cases if case.group}
-    kinds = [kind for kind in length_kinds(run.manifest) if grouped.intersection(kind.headline)]
+    kinds = [kind for kind in length_kinds(manifest) if grouped.intersection(kind.headline)]
 
     planned: dict[str, dict[int, CellCases]] = {task: {} for task in infos}
     for (task, length), own in sorted(places.items()):
         (family, numbers), found = families[infos[task]["family"]], [cases[at] for at in own]
         items = np.array([numbers[case.item] for case in found], dtype=np.int64)
         bisected = any(task in kind.tasks for kind in kinds)
-        planned[task][length] = CellCases(family, own, found, items, bisected)
+        planned[task][length] = CellCases(family, np.array(own), found, items, bisected)
     return planned
 
 
@@ -230,15 +225,15 @@ def without_glances(row: TaskCells) -> TaskCells:
 
     A mean over lengths weighs all alike, so these few samples would drown the others.
     """
-    if not any(cell.planned.bisected and cell.has(("skipped",)).any() for cell in row.values()):
+    if not any(cell.planned.bisected and cell.has_any(("skipped",)) for cell in row.values()):
         return row
     counts = {length: int(cell.has(SCORED).sum()) for length, cell in row.items()}
     return {length: row[length] for length, n in counts.items() if 4 * n >= max(counts.values())}
 
 
 def count_statuses(cells: Iterable[CellScores]) -> dict[Status, int]:
-    counts = sum((cell.counts for cell in cells), np.zeros(len(_STATUSES), dtype=np.int64))
-    return {status: n for status, n in zip(_STATUSES, counts.tolist(), strict=True) if n}
+    counts = sum((cell.counts for cell in cells), np.zeros(len(STATUSES), dtype=np.int64))
+    return {status: n for status, n in zip(STATUSES, counts.tolist(), strict=True) if n}
 
 
 def gap(first: CellScores, second: CellScores, *, same_depths: bool = False) -> Estimate | None:

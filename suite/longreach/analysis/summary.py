@@ -19,6 +19,10 @@ LEAST_LOSS = 1  # points; it keeps false alarms rare when three losses are teste
 def summarize_kind(run: Run, grid: Grid, kind: LengthKind, rule: Threshold) -> Result:
     """A run's result at one kind of length. `views.notes` adds its notes."""
     manifest, infos = run.manifest, run.manifest["tasks"]
+    by_depth, tasks = {}, []
+    for task in kind.tasks:  # first and one by one, while each one's weights are in the CPU's cache
+        by_depth[task] = profiles(grid[task], _closed_book(grid, infos, task))
+        tasks.append(_task(grid, infos, task, by_depth[task]))
     curve = Curve([grid[task] for task in kind.headline])
     judged = judge(curve, rule, kind.chance)
     lists = [infos[task]["also"] for task in kind.headline]
@@ -37,7 +41,6 @@ def summarize_kind(run: Run, grid: Grid, kind: LengthKind, rule: Threshold) -> R
         for length in curve.lengths
     ]
 
-    by_depth = {task: profiles(grid[task], _closed_book(grid, infos, task)) for task in kind.tasks}
     headline = {task: by_depth[task] for task in kind.headline}
     ample = {task: without_glances(grid[task]) for task in kind.tasks}
     depths = {t: {n: at for n, at in by_depth[t].items() if n in ample[t]} for t in kind.tasks}
@@ -87,7 +90,7 @@ def summarize_kind(run: Run, grid: Grid, kind: LengthKind, rule: Threshold) -> R
             "length": _loss(by_length) if paired else None,
             "semantic": _loss(by_distance),
         },
-        "tasks": [_task(grid, infos, task, by_depth[task]) for task in kind.tasks],
+        "tasks": tasks,
         "notes": [],
     }
 

@@ -1,5 +1,6 @@
 """Scored samples and runs: the input of every analysis and report."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple, NewType
 
@@ -50,7 +51,7 @@ class Run:
     model: str
     strategy: str | None
     manifest: Manifest
-    samples: list[Sample]  # by `Position`
+    samples: Sequence[Sample]  # by `Position`
     parameters: dict[str, Any] = field(default_factory=dict)  # as really sent; no secrets
     backend: str | None = None  # such as "openai", "ollama_chat" or "local"
     window: int | None = None  # claimed, in tokens

@@ -33,7 +33,7 @@ def read_packed(folder: Path, manifest: Manifest) -> list[Case]:
         packed = path.read_bytes()
         if not 0 <= zstandard.frame_content_size(packed) <= _MOST_BYTES:
             raise fault(path, "it does not state an unpacked size of 1 GB or less.")
-        cases = parse_cases(zstandard.decompress(packed))
+        cases = parse_cases(zstandard.decompress(packed).splitlines())
     except (OSError, ValueError, TypeError, AttributeError, zstandard.ZstdError) as error:
         raise fault(path, "it is damaged. Run `leaderboard add` for the release again.") from error
     start = 0

@@ -4,7 +4,6 @@ To store a new field of `Reply` or `Outcome`, append a migration that adds a col
 """
 
 import sqlite3
-from functools import partial
 
 import orjson
 
@@ -66,14 +65,12 @@ WRITE_REPLY = (
     f"INSERT OR REPLACE INTO replies (key, time, {', '.join(Reply._fields)}) "
     f"VALUES (?, ?{', ?' * len(Reply._fields)})"
 )
-READ_OUTCOMES = f"SELECT position, {', '.join(Outcome._fields)} FROM samples WHERE run = ?"
 WRITE_OUTCOME = (
     f"INSERT INTO samples (run, position, {', '.join(Outcome._fields)}) "
     f"VALUES (?, ?{', ?' * len(Outcome._fields)}) "
     f"ON CONFLICT DO UPDATE SET {', '.join(_UPDATES)}, cost = cost + excluded.cost"
 )
-# From the rows that these queries give. A report reads outcomes by the million.
-parse_reply, parse_outcome = Reply._make, partial(tuple.__new__, Outcome)
+parse_reply = Reply._make
 
 
 def stored_format(database: sqlite3.Connection) -> int:

@@ -86,7 +86,7 @@ def all_rows(stored: StoredResult, cases: Sequence[Case]) -> list[list[Any]]:
     return [*stored["samples"], *(row for row in implied if row[1] and row[0] not in listed)]
 
 
-def restored_run(stored: StoredResult, manifest: Manifest, samples: list[Sample]) -> Run:
+def restored_run(stored: StoredResult, manifest: Manifest, samples: Sequence[Sample]) -> Run:
     fields = {field: stored[field] for field in _RUN_FIELDS}
     fields["cut_short"] = stored.get("cut_short", False)
     return Run(stored["model"], stored["strategy"], manifest, samples, **fields)

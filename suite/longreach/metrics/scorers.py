@@ -3,8 +3,8 @@
 import inspect
 import re
 from collections import Counter
-from collections.abc import Sequence
-from functools import cache, lru_cache
+from collections.abc import Callable, Sequence
+from functools import cache, lru_cache, partial
 from typing import Any, NamedTuple
 
 from longreach.core.case import Case
@@ -44,16 +44,30 @@ def score_reply(
 
     `passed` is the verdict of running `code.program(reply, case)`, for the metric `code`.
     """
+    return bound_scorer(scorer, case)(reply, passed)
+
+
+def bound_scorer(scorer: Scorer, case: Case) -> Callable[[str, bool | None], tuple[float, float]]:
+    """`score_reply` as a function of the reply and `passed`, for many replies to one case."""
     prefix = case.required_prefix or ""
     if find_metric(scorer["metric"]).runs_code:
-        if passed is None:
-            raise ValueError("The metric `code` needs the verdict of the tests.")
-        passed = passed and reply.startswith(prefix)
-        return float(passed), float(passed and bool(reply.strip()))
-    try:
-        return _scores(_steps(scorer, case), reply, prefix, key_of(case))
-    except TimeoutError as error:
-        raise _too_slow(case) from error
+        return partial(_code_scores, prefix)
+    steps, key = _steps(scorer, case), key_of(case)
+
+    def scores(reply: str, passed: bool | None) -> tuple[float, float]:
+        try:
+            return _scores(steps, reply, prefix, key)
+        except TimeoutError as error:
+            raise _too_slow(case) from error
+
+    return scores
+
+
+def _code_scores(prefix: str, reply: str, passed: bool | None) -> tuple[float, float]:
+    if passed is None:
+        raise ValueError("The metric `code` needs the verdict of the tests.")
+    passed = passed and reply.startswith(prefix)
+    return float(passed), float(passed and bool(reply.strip()))
 
 
 def reference_reply(scorer: Scorer, case: Case) -> str:

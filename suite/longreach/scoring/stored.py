@@ -3,35 +3,64 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from datetime import UTC, datetime
-from functools import partial
+from itertools import compress, filterfalse
+from operator import getitem, itemgetter
 from pathlib import Path
 
 from longreach.core.case import Case
+from longreach.core.columns import Columns, OutcomeTable, SampleTable
 from longreach.core.manifest import Manifest, TaskInfo
 from longreach.core.reply import Outcome
-from longreach.core.sample import Position, Run, Sample
+from longreach.core.sample import Position, Run
 from longreach.heap import collector_paused
 from longreach.metrics.key import AnswerKey
-from longreach.metrics.scorers import key_of, score_reply
+from longreach.metrics.scorers import bound_scorer, key_of
 from longreach.models.truncation import truncated
 from longreach.store.merging import MergedRun, merged_runs
 
 _Verdict = tuple[float | None, float | None, tuple[float, ...]]  # the score, strict and also
 _NO_VERDICT: _Verdict = None, None, ()
-_sample = partial(tuple.__new__, Sample)  # twice as fast as its constructor, for millions of them
+_USAGE = ("seconds", "cost", "prompt_tokens", "completion_tokens", "cached_tokens", "own_tokens")
 
 
-class Scores(dict[Position, dict[str, _Verdict]]):
-    """The verdicts on a release's replies so far. Cases that ask the same share theirs, as an item
-    does at all its lengths, where a model often gives one reply."""
+class _Verdicts(dict[str, _Verdict]):
+    """The verdicts on the replies to one question. A new reply is scored when it is looked up."""
+
+    def __init__(self, task: TaskInfo, case: Case) -> None:
+        self._first, *self._also = (bound_scorer(s, case) for s in (task["score"], *task["also"]))
+
+    def __missing__(self, reply: str) -> _Verdict:
+        verdict = self[reply] = self._scored(reply, None)
+        return verdict
+
+    def tested(self, reply: str, passed: int | None) -> _Verdict:
+        """The verdict on a reply whose code may have been run."""
+        return self[reply] if passed is None else self._scored(reply, bool(passed))
+
+    def _scored(self, reply: str, passed: bool | None) -> _Verdict:
+        score, strict = self._first(reply, passed)
+        also = tuple([scorer(reply, passed)[0] for scorer in self._also]) if self._also else ()
+        return score, strict, also
+
+
+class Scores:
+    """The verdicts on a release's replies so far. Cases that are scored alike share theirs, as an
+    item does at all its lengths, where a model often gives one reply."""
 
     def __init__(self) -> None:
-        self._alike: dict[tuple[str, str | None, AnswerKey], dict[str, _Verdict]] = {}
+        self._at: dict[Position, _Verdicts] = {}
+        self._alike: dict[tuple[str, str | None, AnswerKey], _Verdicts] = {}
 
-    def of(self, position: Position, case: Case) -> dict[str, _Verdict]:
-        key = case.task, case.required_prefix, key_of(case)
-        self[position] = self._alike.setdefault(key, {})
-        return self[position]
+    def at(
+        self, manifest: Manifest, cases: list[Case], positions: list[Position]
+    ) -> list[_Verdicts]:
+        scorers = {name: repr((t["score"], t["also"])) for name, t in manifest["tasks"].items()}
+        for position in filterfalse(self._at.__contains__, positions):
+            case = cases[position]
+            if (key := (scorers[case.task], case.required_prefix, key_of(case))) not in self._alike:
+                self._alike[key] = _Verdicts(manifest["tasks"][case.task], case)
+            self._at[position] = self._alike[key]
+        return list(map(self._at.__getitem__, positions))
 
 
 def load_runs(folders: Iterable[str | Path]) -> list[Run]:
@@ -49,68 +78,63 @@ def samples_of(
     known: Scores | None = None,
     *,
     check_truncation: bool = True,
-) -> list[Sample]:
+) -> SampleTable:
     """A sample for each case. One without an outcome is pending."""
-    known = Scores() if known is None else known
-    counts = ((at, each.prompt_tokens) for at, each in outcomes.items() if each.prompt_tokens)
+    table = OutcomeTable.of(outcomes)
+    positions, stored = table.positions, table.columns
+    counts = filter(itemgetter(1), zip(positions, stored["prompt_tokens"], strict=True))
     cut = truncated(cases, counts, window) if check_truncation else set()
-    samples: list[Sample | None] = [None] * len(cases)
-    for position, outcome in outcomes.items():
-        status, reply, note, own, passed, cost, keys, _, seconds, read, written, cached = outcome
-        case, verdict, text = cases[position], _NO_VERDICT, reply
-        if position in cut:
-            status, note = (
-                "truncated",
-                f"the server read {own:,} tokens of a prompt of {case.tokens:,}",
-            )
-        elif status == "ok":
-            text = reply = reply or ""
-            seen = known.get(position) or known.of(position, case)
-            if passed is not None or text not in seen:
-                seen[text] = _verdict(manifest["tasks"][case.task], text, case, passed)
-            verdict, note = seen[text], note or None
+    found = _as_if_answered(stored)
+    answered = [status == "ok" for status in stored["status"]]
+    if cut:
+        answered = [ok and at not in cut for ok, at in zip(answered, positions, strict=True)]
+    questions = (known or Scores()).at(manifest, cases, list(compress(positions, answered)))
+    replies = compress(found["reply"], answered)
+    if stored["passed"].count(None) == len(positions):
+        judged = map(getitem, questions, replies)
+    else:
+        judged = map(_Verdicts.tested, questions, replies, compress(stored["passed"], answered))
+
+    def unanswered(row: int) -> _Verdict:
+        """Mends a row of `found`, and gives its verdict."""
+        case, status, reply = cases[positions[row]], stored["status"][row], stored["reply"][row]
+        note, verdict = stored["note"][row], _NO_VERDICT
+        if reply is None and not stored["keys"][row]:
+            for field in _USAGE:
+                found[field][row] = None
+        if positions[row] in cut:
+            status, read = "truncated", stored["prompt_tokens"][row]
+            note = f"the server read {read:,} tokens of a prompt of {case.tokens:,}"
         elif status == "refused":
-            verdict, note = (0.0, 0.0, (0.0,) * len(manifest["tasks"][case.task]["also"])), None
+            note, verdict = None, (0.0, 0.0, (0.0,) * len(manifest["tasks"][case.task]["also"]))
         else:
-            text = None
-        if not keys:
-            read = own
-            if reply is None:
-                seconds = cost = read = written = cached = own = None
-        score, strict, also = verdict
-        samples[position] = _sample(
-            (
-                case,
-                status,
-                text,
-                score,
-                strict,
-                also,
-                note,
-                seconds,
-                cost,
-                read,
-                written,
-                cached,
-                own,
-            )
-        )
-    return [
-        sample or Sample(case, "pending", None, None, None)
-        for sample, case in zip(samples, cases, strict=True)
-    ]
+            reply = None
+        found["status"][row], found["reply"][row], found["note"][row] = status, reply, note
+        return verdict
+
+    verdicts = [next(judged) if ok else unanswered(row) for row, ok in enumerate(answered)]
+    for place, field in enumerate(("score", "strict", "also")):
+        found[field] = list(map(itemgetter(place), verdicts))
+    return SampleTable.at(cases, positions, found, table.skipped)
 
 
-def _verdict(task: TaskInfo, reply: str, case: Case, passed: bool | None) -> _Verdict:
-    passed = None if passed is None else bool(passed)
-    score, strict = score_reply(task["score"], reply, case, passed=passed)
-    return score, strict, tuple(score_reply(s, reply, case, passed=passed)[0] for s in task["also"])
+def _as_if_answered(stored: Columns) -> Columns:
+    """The samples' fields, less the scores, if every one of these outcomes were ok."""
+    counts = zip(stored["keys"], stored["input_tokens"], stored["prompt_tokens"], strict=True)
+    return {
+        **{field: list(stored[field]) for field in ("status", "seconds", "cost", "cached_tokens")},
+        "reply": [reply or "" for reply in stored["reply"]],
+        "note": [note or None for note in stored["note"]],
+        "prompt_tokens": [summed if keys else own for keys, summed, own in counts],
+        "completion_tokens": list(stored["output_tokens"]),
+        "own_tokens": list(stored["prompt_tokens"]),
+    }
 
 
 def scored_run(run: MergedRun, known: Scores) -> Run:
     checked = not run.info.reading or run.info.reading.check_truncation
     whole = checked or run.info.backend == "local"  # which cuts nothing, and needs no check
-    costs = [outcome.cost for outcome in run.outcomes.values()]
+    costs = run.outcomes.columns["cost"]
     return Run(
         model=run.info.name,
         strategy=run.info.strategy,
@@ -125,5 +149,5 @@ def scored_run(run: MergedRun, known: Scores) -> Run:
         date=datetime.fromtimestamp(run.time, UTC).date().isoformat() if run.time else None,
         adaptive=run.info.adaptive,
         exhibits=run.exhibits,
-        cut_short=run.info.cut_short and any(o.status == "skipped" for o in run.outcomes.values()),
+        cut_short=run.info.cut_short and run.outcomes.skips,
     )

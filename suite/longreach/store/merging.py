@@ -1,14 +1,18 @@
 """Finds the runs in several folders, and joins those that are parts of one run, such as shards."""
 
 import logging
-from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections import Counter, deque
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack
+from functools import cache, partial
 from itertools import combinations, pairwise
 from math import inf
 from pathlib import Path
+from types import MappingProxyType
 from typing import NamedTuple
 
 from longreach.core.case import Case
+from longreach.core.columns import OutcomeTable
 from longreach.core.exhibit import Exhibits
 from longreach.core.manifest import Manifest
 from longreach.core.reply import Outcome, RunInfo
@@ -16,47 +20,102 @@ from longreach.core.sample import SCORED, Position
 from longreach.errors import InputError
 from longreach.models.backend import fingerprint
 from longreach.store.exhibits import kept_exhibits
-from longreach.store.replies import FILE, Store
-from longreach.store.rereading import current_outcomes
+from longreach.store.replies import FILE, Store, StoredRun
+from longreach.store.rereading import current_table
 
 log = logging.getLogger("longreach")
 
 # Of two outcomes for one sample, the one that says more wins.
 _RANK = {"pending": 0, "skipped": 1, "error": 2, "overflow": 3, "out_of_tokens": 4}
+_UNREAD: Mapping[Position, Outcome] = MappingProxyType({})
+
+
+class RunPart(NamedTuple):
+    """What one folder holds of a run."""
+
+    run: StoredRun
+    manifest: Manifest
+    folder: Path
+    outcomes: Mapping[Position, Outcome] = _UNREAD
+
+    @property
+    def info(self) -> RunInfo:
+        return self.run.info
+
+    @property
+    def time(self) -> float | None:
+        return self.run.time
 
 
 class MergedRun(NamedTuple):
-    """A run, or one folder's part of it, before it is scored."""
+    """A whole run, before it is scored."""
 
     info: RunInfo
     manifest: Manifest
     cases: list[Case]
-    outcomes: dict[Position, Outcome]
+    outcomes: OutcomeTable
     time: float | None  # of the last reply
-    folder: Path
     exhibits: Exhibits
 
 
-def merged_runs(folders: Iterable[str | Path]) -> list[MergedRun]:
-    releases: dict[str, tuple[Manifest, list[Case]]] = {}
-    alike: dict[bytes, list[MergedRun]] = {}
-    exhibits: dict[str, Exhibits] = {}
-    for folder in (stores := runs_folders(folders)):
-        with Store(folder) as store:
-            for run in store.runs().values():
-                info = run.info
-                if info.release not in releases:
-                    releases[info.release] = store.release(info.release)
-                    exhibits[info.release] = kept_exhibits(stores, info.release)
-                release = releases[info.release]
-                outcomes = current_outcomes(store, run, *release)
-                part = MergedRun(info, *release, outcomes, run.time, folder, exhibits[info.release])
-                alike.setdefault(run_key(info), []).append(part)
-    groups = [group for parts in alike.values() for group in grouped(parts)]
-    return [merge(name, parts) for name, parts in named_runs(groups)]
+class RunsReader(ExitStack):
+    """Reads the runs in some folders. It holds one store open at a time."""
+
+    def __init__(self, folders: Iterable[str | Path]) -> None:
+        super().__init__()
+        self.folders = runs_folders(folders)
+        self._open: Store | None = None
+        self._cases: dict[str, list[Case]] = {}
+
+    def named_parts(self, *, keep: bool) -> list[tuple[str, list[RunPart]]]:
+        """Each run's name and parts. Outcomes are read only where they must tell whether parts
+        are of one run, and are then dropped unless `keep`."""
+        manifests: dict[str, Manifest] = {}
+        alike: dict[bytes, list[RunPart]] = {}
+        for folder in self.folders:
+            for run in self._store(folder).runs().values():
+                if (digest := run.info.release) not in manifests:
+                    manifests[digest] = self._store(folder).manifest(digest)
+                part = RunPart(run, manifests[digest], folder)
+                alike.setdefault(_run_key(run.info), []).append(part)
+        groups = [
+            [part if keep else part._replace(outcomes=_UNREAD) for part in group]
+            for parts in alike.values()
+            for group in _grouped(list(map(self.read, parts)) if parts[1:] else parts)
+        ]
+        return list(_named(groups))
+
+    def read(self, part: RunPart) -> RunPart:
+        """The part with its outcomes."""
+        if part.outcomes is not _UNREAD:
+            return part
+        cases, store = self.cases(part), self._store(part.folder)
+        return part._replace(outcomes=current_table(store, part.run, part.manifest, cases))
+
+    def cases(self, part: RunPart) -> list[Case]:
+        if (digest := part.info.release) not in self._cases:
+            self._cases[digest] = self._store(part.folder).cases(part.manifest)
+        return self._cases[digest]
+
+    def _store(self, folder: Path) -> Store:
+        if not self._open or self._open.path != folder / FILE:
+            self.close()
+            self._open = self.enter_context(Store(folder))
+        return self._open
 
 
-def run_key(info: RunInfo) -> bytes:
+def merged_runs(folders: Iterable[str | Path]) -> Iterator[MergedRun]:
+    """One at a time, so that each run's outcomes can be freed once it is scored."""
+    with RunsReader(folders) as reader:
+        exhibits = cache(partial(kept_exhibits, reader.folders))
+        named = deque(reader.named_parts(keep=True))
+        while named:
+            name, parts = named.popleft()
+            parts = list(map(reader.read, parts))
+            yield merge(name, parts, reader.cases(parts[0]), exhibits(parts[0].info.release))
+
+
+def _run_key(info: RunInfo) -> bytes:
     """The same for all that may be parts of one run."""
     return fingerprint(info.release, info.model, info.parameters, info.strategy, info.name)
 
@@ -74,9 +133,9 @@ def runs_folders(folders: Iterable[str | Path]) -> list[Path]:
     return list(found.values())
 
 
-def grouped(parts: list[MergedRun]) -> list[list[MergedRun]]:
+def _grouped(parts: list[RunPart]) -> list[list[RunPart]]:
     """Parts of one name are one run, unless their endpoints or their replies tell them apart."""
-    groups: list[list[MergedRun]] = []
+    groups: list[list[RunPart]] = []
     for part in parts:
         home = next((g for g in groups if all(_belong(part, other) for other in g)), None)
         if home is None:
@@ -85,7 +144,7 @@ def grouped(parts: list[MergedRun]) -> list[list[MergedRun]]:
     return groups
 
 
-def _belong(one: MergedRun, other: MergedRun) -> bool:
+def _belong(one: RunPart, other: RunPart) -> bool:
     a, b = one.info, other.info
     if a.fresh != b.fresh and (one.folder == other.folder or not (a.fresh and b.fresh)):
         return False
@@ -99,26 +158,26 @@ def _belong(one: MergedRun, other: MergedRun) -> bool:
     return not _differences(one, other) or bool(requeued and a.shard == b.shard)
 
 
-def _answers(part: MergedRun) -> dict[Position, str | None]:
+def _answers(part: RunPart) -> dict[Position, str | None]:
     return {p: o.reply for p, o in part.outcomes.items() if o.status in SCORED}
 
 
-def _differences(one: MergedRun, other: MergedRun) -> int:
+def _differences(one: RunPart, other: RunPart) -> int:
     """The number of samples to which both have a reply, and not the same one."""
     pairs = ((one.outcomes[p], other.outcomes[p]) for p in one.outcomes.keys() & other.outcomes)
     return sum(a.status in SCORED and b.status in SCORED and a.reply != b.reply for a, b in pairs)
 
 
-def named_runs(groups: list[list[MergedRun]]) -> Iterator[tuple[str, list[MergedRun]]]:
+def _named(groups: list[list[RunPart]]) -> Iterator[tuple[str, list[RunPart]]]:
     """Number the runs that share a name, which the latest fresh one keeps.
 
     One without replies is dropped if another has some, unless it was to replace that.
     """
 
-    def row(parts: list[MergedRun]) -> tuple[str, str, str | None]:
+    def row(parts: list[RunPart]) -> tuple[str, str, str | None]:
         return parts[0].info.release, parts[0].info.name, parts[0].info.strategy
 
-    def age(parts: list[MergedRun]) -> float:
+    def age(parts: list[RunPart]) -> float:
         return -max(part.time or inf for part in parts) if parts[0].info.fresh else 0
 
     rows = {key: place for place, key in enumerate(dict.fromkeys(map(row, groups)))}
@@ -127,7 +186,7 @@ def named_runs(groups: list[list[MergedRun]]) -> Iterator[tuple[str, list[Merged
     answered = {row(parts) for parts in groups if any(part.time for part in parts)}
     last = {row(parts): parts for parts in groups}
     seen: Counter[tuple[str, str, str | None]] = Counter()
-    first: dict[tuple[str, str, str | None], MergedRun] = {}
+    first: dict[tuple[str, str, str | None], RunPart] = {}
     for parts in groups:
         key, name = row(parts), parts[0].info.name
         idle = not any(part.time or part.info.fresh for part in parts)
@@ -145,7 +204,7 @@ def named_runs(groups: list[list[MergedRun]]) -> Iterator[tuple[str, list[Merged
         yield name, parts
 
 
-def merge(name: str, parts: list[MergedRun]) -> MergedRun:
+def merge(name: str, parts: list[RunPart], cases: list[Case], exhibits: Exhibits) -> MergedRun:
     outcomes = parts[0].outcomes
     if len(parts) > 1:
         _warn_of_differences(name, [part for part in parts if part.time])
@@ -153,14 +212,15 @@ def merge(name: str, parts: list[MergedRun]) -> MergedRun:
         ordered = sorted(parts, key=lambda part: -(part.time or 0))
         pairs = (pair for part in ordered for pair in part.outcomes.items())
         outcomes = dict(sorted(pairs, key=lambda pair: _RANK.get(pair[1].status, len(_RANK))))
-    skipped = any(outcome.status == "skipped" for outcome in outcomes.values())
-    adaptive = skipped or all(part.info.adaptive for part in parts)
+    table = OutcomeTable.of(outcomes)
+    adaptive = table.skips or all(part.info.adaptive for part in parts)
     last = next((part for part in parts[::-1] if part.time), parts[-1])
     info = last.info._replace(name=name, adaptive=adaptive)
-    return parts[-1]._replace(info=info, outcomes=outcomes, time=max(p.time or 0 for p in parts))
+    time = max(part.time or 0 for part in parts)
+    return MergedRun(info, parts[-1].manifest, cases, table, time, exhibits)
 
 
-def _warn_of_differences(name: str, parts: list[MergedRun]) -> None:
+def _warn_of_differences(name: str, parts: list[RunPart]) -> None:
     for one, other in combinations(parts, 2):
         if count := _differences(one, other):
             log.warning(

@@ -1,9 +1,12 @@
 """A runs folder's SQLite file: raw replies, and all else that a report needs."""
 
+import hashlib
+import io
 import sqlite3
 import time
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
+from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple, NewType, Self
 
@@ -11,13 +14,15 @@ import orjson
 import zstandard
 
 from longreach.core.case import Case
+from longreach.core.columns import OutcomeTable
 from longreach.core.manifest import Manifest
 from longreach.core.reply import Outcome, Reply, ReplyKey, RunInfo
 from longreach.core.sample import Position
 from longreach.errors import DefectError, InputError, LongreachError
 from longreach.formats import replies as form
-from longreach.formats.cases import case_line, hash_cases, parse_case
+from longreach.formats.cases import case_line, parse_cases
 from longreach.formats.manifest import digest_of
+from longreach.formats.outcomes import read_outcomes
 
 FILE = "replies.sqlite"
 RunId = NewType("RunId", int)
@@ -121,20 +126,29 @@ class Store:
                 (manifest["digest"], orjson.dumps(manifest), packed),
             )
 
-    def release(self, digest: str) -> tuple[Manifest, list[Case]]:
-        """A manifest and its cases in order, checked against the digest."""
-        query = "SELECT manifest, cases FROM releases WHERE digest = ?"
-        content, packed = self._db.execute(query, (digest,)).fetchone()
-        manifest: Manifest = orjson.loads(content)
-        cases = [parse_case(line) for line in zstandard.decompress(packed).splitlines()]
-        start, sound = 0, digest_of(manifest) == digest
+    def manifest(self, digest: str) -> Manifest:
+        """A release's manifest, checked against its digest."""
+        query = "SELECT manifest FROM releases WHERE digest = ?"
+        manifest: Manifest = orjson.loads(self._one(query, digest))
+        self._require_unchanged(digest, digest_of(manifest) == digest)
+        return manifest
+
+    def case_lines(self, manifest: Manifest) -> Iterator[tuple[str, list[bytes]]]:
+        """The task and the cases of each data file in turn, checked against the manifest."""
+        packed = self._one("SELECT cases FROM releases WHERE digest = ?", manifest["digest"])
+        lines = io.BufferedReader(zstandard.ZstdDecompressor().stream_reader(packed), 1 << 18)
         for file in manifest["files"]:
-            end = start + file["records"]
-            sound = sound and hash_cases(cases[start:end]) == file["cases_sha256"]
-            start = end
-        if not sound:
+            own = list(islice(lines, file["records"]))
+            found = hashlib.sha256(b"".join(own)).hexdigest()
+            self._require_unchanged(manifest["digest"], found == file["cases_sha256"])
+            yield file["task"], own
+
+    def cases(self, manifest: Manifest) -> list[Case]:
+        return parse_cases(line for _, lines in self.case_lines(manifest) for line in lines)
+
+    def _require_unchanged(self, digest: str, unchanged: bool) -> None:
+        if not unchanged:
             raise DefectError(f"{self.path}: its copy of release {digest} was changed.")
-        return manifest, cases
 
     def add_run(self, identity: bytes, info: RunInfo) -> RunId:
         with self._writing():
@@ -214,8 +228,14 @@ class Store:
 
     def outcomes(self, run: RunId) -> dict[Position, Outcome]:
         """A sample that has no outcome is pending."""
-        rows, parse = self._db.execute(form.READ_OUTCOMES, (run,)), form.parse_outcome
-        return {row[0]: parse(row[1:]) for row in rows}
+        last = self._one("SELECT max(position) FROM samples WHERE run = ?", run)
+        return dict(self.outcome_table(run, range((last or 0) + 1)).items())
+
+    def outcome_table(self, run: RunId, positions: range) -> OutcomeTable:
+        """The outcomes at these positions, numbered from 0, as they stand at one moment."""
+        self._db.execute("BEGIN")
+        with self._db:
+            return read_outcomes(self._db, run, positions)
 
     def cost(self, run: RunId) -> float:
         """Dollars of a run's replies, as far as they are known."""

@@ -1,8 +1,10 @@
 """Reads a run's stored replies again, where today's rules are not those that judged them."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 
 from longreach.core.case import Case
+from longreach.core.columns import OutcomeTable
 from longreach.core.manifest import Manifest, Scorer, TaskInfo
 from longreach.core.reply import Outcome, Reading, Reply, RunInfo
 from longreach.core.sample import Position
@@ -32,30 +34,58 @@ def current_outcomes(
     store: Store, run: StoredRun, manifest: Manifest, cases: list[Case]
 ) -> dict[Position, Outcome]:
     """A run's outcomes under today's rules. Nothing is written."""
-    reading, outcomes = stored_reading(store, run), store.outcomes(run.id)
-    rules, unlinked = current_rules(reading), {}
-    for position, old in outcomes.items():
-        if old.rules == rules or old.status in ("pending", "skipped"):
-            continue
-        if not old.rules:
-            unlinked[position] = old
-        elif (replies := [store.reply(key) for key in old.reply_keys]) and all(replies):
-            case = cases[position]
-            scorer = manifest["tasks"][case.task]["score"]
-            new = _again(old, list(filter(None, replies)), run.info, reading, case, scorer)
-            outcomes[position] = _replacing(old, new, manifest["tasks"][cases[position].task])
-    if unlinked:
-        odd = _odd_replies(store, run, unlinked, cases)
-        texts = {old.reply or "" for old in unlinked.values() if not reading.continues_text}
-        plain = {text for text in texts if text.strip() and split_reply(text).answer == text}
-        for position, old in unlinked.items():
-            if old.reply in plain and old.status == "ok" and not old.note and position not in odd:
-                continue
-            new = _from_format_1(old, odd.get(position), reading, cases[position])
-            outcomes[position] = (
-                old if new is old else _replacing(old, new, manifest["tasks"][cases[position].task])
-            )
-    return outcomes
+    return dict(current_table(store, run, manifest, cases).items())
+
+
+def current_table(
+    store: Store, run: StoredRun, manifest: Manifest, cases: list[Case], start: int = 0
+) -> OutcomeTable:
+    """The same as a table, of the `cases` that begin at the position `start`."""
+    table = store.outcome_table(run.id, range(start, start + len(cases)))
+    reading, changed = stored_reading(store, run), dict[int, Outcome]()
+    rules, statuses = table.columns["rules"], table.columns["status"]
+    for then in set(rules) - {current_rules(reading)}:
+        rows = [
+            row
+            for row, status in enumerate(statuses)
+            if rules[row] == then and status not in {"pending", "skipped"}
+        ]
+        if rows and not then:
+            changed |= dict(_without_links(store, run, reading, table, rows, cases))
+        for row in rows if then else ():
+            old, case = table.row(row), cases[table.positions[row]]
+            if (replies := [store.reply(key) for key in old.reply_keys]) and all(replies):
+                scorer, found = manifest["tasks"][case.task]["score"], list(filter(None, replies))
+                changed[row] = _again(old, found, run.info, reading, case, scorer)
+    for row, new in changed.items():
+        task = manifest["tasks"][cases[table.positions[row]].task]
+        changed[row] = _replacing(table.row(row), new, task)
+    return table.with_rows(changed)
+
+
+def _without_links(
+    store: Store,
+    run: StoredRun,
+    reading: Reading,
+    table: OutcomeTable,
+    rows: list[int],
+    cases: list[Case],
+) -> Iterator[tuple[int, Outcome]]:
+    """Those of these rows of format 1 that are now read otherwise, with their new outcomes."""
+    odd = _odd_replies(store, run, table, rows, cases)
+    statuses, texts, notes = (table.columns[field] for field in ("status", "reply", "note"))
+    doubtful = {
+        text
+        for text in set(texts)
+        if reading.continues_text or not (text or "").strip() or split_reply(text).answer != text
+    }
+    if not (odd or doubtful or any(notes) or statuses.count("ok") < len(statuses)):
+        return
+    for row in rows:
+        if texts[row] in doubtful or statuses[row] != "ok" or notes[row] or row in odd:
+            old, case = table.row(row), cases[table.positions[row]]
+            if (new := _from_format_1(old, odd.get(row), reading, case)) is not old:
+                yield row, new
 
 
 def _replacing(old: Outcome, new: Outcome, task: TaskInfo) -> Outcome:
@@ -107,9 +137,9 @@ def _from_format_1(old: Outcome, reply: Reply | None, reading: Reading, case: Ca
 
 
 def _odd_replies(
-    store: Store, run: StoredRun, outcomes: dict[Position, Outcome], cases: list[Case]
-) -> dict[Position, Reply]:
-    """The replies that say more than their outcomes of format 1, matched by text and count."""
+    store: Store, run: StoredRun, table: OutcomeTable, rows: list[int], cases: list[Case]
+) -> dict[int, Reply]:
+    """By row, the replies that say more than their outcomes of format 1. Text and count match."""
     alike: defaultdict[tuple[str, int | None], list[Reply]] = defaultdict(list)
     for reply in store.used_replies(run.id):
         answer = reply.text.rpartition("</think>")[2].rpartition("</thinking>")[2].strip()
@@ -117,17 +147,18 @@ def _odd_replies(
         odd = reply.finish == "length" or reply.cached_tokens > (reply.prompt_tokens or 0)
         if reply.finish in ("stop", "length") and (odd or not answer):
             alike[answer, reply.prompt_tokens].append(reply)
-    samples: defaultdict[tuple[str, int | None], list[Position]] = defaultdict(list)
-    for position, old in outcomes.items() if alike else ():
-        if old.status == "ok":
-            samples[(old.reply or "").strip(), old.prompt_tokens].append(position)
+    samples: defaultdict[tuple[str, int | None], list[int]] = defaultdict(list)
+    stored = table.columns
+    for row in rows if alike else ():
+        if stored["status"][row] == "ok":
+            samples[(stored["reply"][row] or "").strip(), stored["prompt_tokens"][row]].append(row)
     found = {}
-    for match, positions in samples.items():
+    for match in samples.keys() & alike:
         for finish in ("stop", "length"):
-            replies = [reply for reply in alike.get(match, ()) if reply.finish == finish]
+            replies = [reply for reply in alike[match] if reply.finish == finish]
             replies.sort(key=lambda reply: reply.cached_tokens)
-            own = [p for p in positions if bool(outcomes[p].note) == (finish == "length")]
-            for rank, position in enumerate(sorted(own, key=lambda p: cases[p].tokens)):
+            own = [n for n in samples[match] if bool(stored["note"][n]) == (finish == "length")]
+            for rank, row in enumerate(sorted(own, key=lambda n: cases[table.positions[n]].tokens)):
                 if replies:
-                    found[position] = replies[rank * len(replies) // len(own)]
+                    found[row] = replies[rank * len(replies) // len(own)]
     return found

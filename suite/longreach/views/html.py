@@ -14,12 +14,13 @@ from importlib import metadata, resources
 import jinja2
 
 from longreach.analysis.result import Comparison, Failure, Result
+from longreach.core.columns import STATUSES
 from longreach.core.sample import MISSING, OVER_WINDOW, SCORED, Run
 from longreach.formats.files import write_bytes
 from longreach.paths import cache_folder
 from longreach.views import charts
 from longreach.views.escape import one_line
-from longreach.views.page_data import STATUSES, Chunks, board_data
+from longreach.views.page_data import Chunks, board_data
 from longreach.views.page_tables import Section, across_suites
 from longreach.views.standings import Board, boards_of
 from longreach.views.wording import length_range, number, span

@@ -4,7 +4,7 @@ import base64
 import gzip
 import hashlib
 from collections.abc import Hashable, Sequence
-from typing import Any, get_args
+from typing import Any
 
 import numpy as np
 import orjson
@@ -14,7 +14,7 @@ from longreach.analysis.grid import CellCases, CellScores, Grid, TaskCells, make
 from longreach.analysis.result import Failure, without_depths
 from longreach.core.exhibit import Exhibits
 from longreach.core.lengths import format_length
-from longreach.core.sample import SCORED, Status
+from longreach.core.sample import SCORED
 from longreach.views.caveats import board_caveats, first_over_window, model_caveat
 from longreach.views.escape import one_line
 from longreach.views.standings import Board, Standing
@@ -30,8 +30,6 @@ from longreach.views.wording import (
     with_span,
 )
 
-STATUSES: tuple[Status, ...] = get_args(Status)  # a cell's statuses are digits: places in this
-_DIGITS = {status: str(place) for place, status in enumerate(STATUSES)}
 _LIMITS = {"score": "its score", "window": "its window", "release": "the longest length"}
 
 Json = dict[str, Any]
@@ -145,9 +143,10 @@ def _layout(planned: CellCases) -> Json:
 
 
 def _scores(cell: CellScores) -> Json:
+    """Its statuses are digits: places in `STATUSES`."""
     return {
-        "statuses": "".join([_DIGITS[sample.status] for sample in cell.samples]),
-        "scores": cell.scores.tolist() if cell.has(SCORED).any() else [],
+        "statuses": (cell.codes + ord("0")).tobytes().decode(),
+        "scores": cell.scores.tolist() if cell.has_any(SCORED) else [],
         "skipped": cell.skipped,
         "over": cell.over_window,
         "correlation": cell.family.correlation,

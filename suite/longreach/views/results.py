@@ -13,6 +13,7 @@ from longreach.analysis.result import Comparison, Entrant, Rank, Result
 from longreach.analysis.rules import LengthKind, length_kinds, override
 from longreach.analysis.scope import design_of
 from longreach.analysis.summary import summarize_kind
+from longreach.core.columns import SampleTable
 from longreach.core.sample import Run
 from longreach.errors import InputError, suggest
 from longreach.views.notes import notes
@@ -129,7 +130,10 @@ class Lineup:
     @cached_property
     def _ids(self) -> dict[str, list[str]]:
         one_each = {release: run for (release, *_), run in self.runs.items()}
-        return {key: [sample.case.id for sample in run.samples] for key, run in one_each.items()}
+        return {
+            key: [case.id for case in SampleTable.of(run.samples).cases]
+            for key, run in one_each.items()
+        }
 
     def _grid(self, key: RunKey) -> Grid:
         if key not in self._grids:

@@ -1,0 +1,66 @@
+"""Reads a run's outcomes from the table `samples`, column by column.
+
+A report reads them by the million. A column as one JSON array costs a third of its rows, and one
+that holds a single value throughout need only be checked.
+"""
+
+import sqlite3
+from typing import Any
+
+import orjson
+
+from longreach.core.columns import SKIPPED, Columns, OutcomeTable
+from longreach.core.reply import Outcome
+from longreach.core.sample import Position
+
+_CHUNK = 1000  # positions: an array must stay under SQLite's gigabyte, however long the replies
+_NOT_JSON = ("cost", "seconds", "keys")  # SQLite's JSON rounds real numbers, and has no bytes
+_IN_CHUNK = "FROM samples WHERE run = :run AND position >= :low AND position < :high"
+_IS_SKIPPED = " AND ".join(f"{field} IS :skipped_{field}" for field in Outcome._fields)
+_SKIPPED = {f"skipped_{field}": value for field, value in SKIPPED._asdict().items()}
+_READ_SKIPPED = f"SELECT json_group_array(position - :start) {_IN_CHUNK} AND {_IS_SKIPPED}"
+
+
+def read_outcomes(database: sqlite3.Connection, run: int, wanted: range) -> OutcomeTable:
+    """The outcomes at the wanted positions, which are numbered from 0."""
+    table = OutcomeTable([], {field: [] for field in Outcome._fields}, [])
+    steady: dict[str, Any] = {}
+    for low in wanted[::_CHUNK]:
+        high = min(low + _CHUNK, wanted.stop)
+        chunk = {"run": run, "start": wanted.start, "low": low, "high": high, **_SKIPPED}
+        positions, columns = _read_chunk(database, chunk, steady)
+        if len(positions) < high - low:
+            table.skipped += orjson.loads(database.execute(_READ_SKIPPED, chunk).fetchone()[0])
+        if positions:
+            steady = {f: own[0] for f, own in columns.items() if _is_steady(own)}
+            table.positions += positions
+            for field, column in columns.items():
+                table.columns[field] += column
+    return table
+
+
+def _is_steady(column: list[Any]) -> bool:
+    return bool(column[0] == column[-1] and column.count(column[0]) == len(column))
+
+
+def _read_chunk(
+    database: sqlite3.Connection, chunk: dict[str, Any], steady: dict[str, Any]
+) -> tuple[list[Position], Columns]:
+    """The outcomes that are not `SKIPPED`. `steady` has the values that they likely all share."""
+    rows = f"{_IN_CHUNK} AND NOT ({_IS_SKIPPED})"
+    varied = [field for field in Outcome._fields if field not in steady]
+    as_json = [field for field in varied if field not in _NOT_JSON]
+    arrays = ", ".join(f"json_group_array({each})" for each in ("position - :start", *as_json))
+    differs = " OR ".join(f"{field} IS NOT :{field}" for field in steady) or "0"
+    query = f"SELECT count(*) FILTER (WHERE {differs}), {arrays} {rows}"
+    surprises, *found = database.execute(query, chunk | steady).fetchone()
+    if surprises:
+        return _read_chunk(database, chunk, {})
+    positions, *parsed = map(orjson.loads, found)
+    columns = {field: [value] * len(positions) for field, value in steady.items()}
+    columns.update(zip(as_json, parsed, strict=True))
+    if positions and (exact := [field for field in varied if field in _NOT_JSON]):
+        # Both queries walk the primary key, and so give the rows in one order.
+        values = database.execute(f"SELECT {', '.join(exact)} {rows} ORDER BY position", chunk)
+        columns.update(zip(exact, map(list, zip(*values, strict=True)), strict=True))
+    return positions, columns
