@@ -15,7 +15,7 @@ def test_many_lines_read_back_as_they_were_whatever_their_names_hold():
         )
         for length in (8, 16)
     ]
-    found = parse_cases(map(case_line, cases))
+    found = parse_cases(b"".join(map(case_line, cases)))
     assert found == cases
     assert {type(case) for case in found} == {Case}
     assert found[2].rivals is found[3].rivals

@@ -38,11 +38,11 @@ def parse_case(line: str | bytes) -> Case:
     return Case(*values, **later)
 
 
-def parse_cases(lines: Iterable[bytes]) -> list[Case]:
+def parse_cases(lines: bytes | Iterable[bytes]) -> list[Case]:
     """Many lines at once. An item's cases share their question, evidence, answers and rivals,
     which repeat at every length, so these are parsed and held once."""
     cases, shared = [], dict[bytes, list[Any]]()
-    for line in lines:
+    for line in lines.splitlines() if isinstance(lines, bytes) else lines:
         rest = line.split(b",", _OWN)[-1]
         try:
             own = orjson.loads(line[: -len(rest) - 1] + b"]")
