@@ -17,6 +17,8 @@ ODD = [
     Outcome("error", note='a "note"\\', cost=None),
     Outcome("ok", "\0 \u2028 é 🙂\n", passed=False, keys=bytes(range(64)), rules=2**62 + 1),
     Outcome("ok", "[1]", prompt_tokens=7, cost=0.1 + 0.2, seconds=1 / 3, cached_tokens=0),
+    Outcome("overflow", note="over its window"),
+    Outcome("overflow", note="over its window", keys=bytes(32)),
     Outcome("ok", "", cost=5e-324, input_tokens=3, output_tokens=4),
 ]
 

@@ -2,11 +2,14 @@ import csv
 import io
 import json
 from dataclasses import replace
+from itertools import combinations
 
 import pytest
 
 import longreach
 from grouped import TO_128K, K, reach_plan
+from longreach.analysis.comparison import between_runs, side_of
+from longreach.analysis.curve import Curve
 from longreach.analysis.gates import drop_gates
 from longreach.analysis.ranks import places
 from longreach.errors import InputError
@@ -14,6 +17,7 @@ from longreach.formats.manifest import digest_of
 from longreach.leaderboard import tables
 from longreach.views.blocks import to_terminal
 from longreach.views.results import Lineup, compare, summarize
+from longreach.views.samples import write_samples
 from longreach.views.standings import boards_of
 from longreach.views.summary import report_blocks
 from simulated import RELATIVE, adapted, make_plan, make_run, noisy, store_runs
@@ -286,3 +290,33 @@ def test_checkpoints_show_as_a_trend(tmp_path, capsys):
     named = longreach.report(tmp_path, trend=True, models=["step-40", "step-8"])["trend"]
     assert named[1]["change"]["value"] == -80
     assert "Less the one before" in text_of(capsys, tmp_path, trend=True)
+
+
+@pytest.mark.parametrize("group", [None, 5])
+def test_ranks_take_the_side_that_a_full_comparison_takes(group):
+    plan = make_plan({"a": {}, "b": {"items": 20}}, LENGTHS, 40, group=group)
+
+    def model(n):
+        right, window = noisy(lambda case: 0.95 - n / 14, n), LENGTHS[n % 3]
+        return lambda c: "overflow" if c.length > window and int(c.item) > n % 2 * 30 else right(c)
+
+    rows = board_of(*(make_run(plan, model(n), str(n)) for n in range(8))).rows
+    curves = [Curve(list(row.grid.values())) for row in rows]
+    sides = []
+    for (first, ours), (second, theirs) in combinations(zip(rows, curves, strict=True), 2):
+        [gap] = compare(first.run, second.run)
+        within = gap["within"]
+        sides.append(gap["distinct"] * ((within["low"] > 0) - (within["high"] < 0)))
+        assert side_of(ours, theirs) == sides[-1] == -side_of(theirs, ours)
+        ours.plain = 0  # so that the differences are taken cell by cell
+        assert between_runs(ours, theirs).within == within
+        del ours.plain
+    assert {0, 1} <= set(sides)
+
+
+def test_the_table_of_samples_begins_with_those_that_were_not_skipped(tmp_path, capsys):
+    plan = make_plan(["a"], [K], 300)
+    store_runs(tmp_path, plan, {"m": lambda case: 1 if case.item == "299" else "skipped"})
+    write_samples(iter(longreach.samples(tmp_path)), None, None)
+    text = capsys.readouterr().out
+    assert text.index("a/299/") < text.index("a/0/") and "100 more." in text

@@ -11,8 +11,8 @@ from longreach.analysis.estimate import (
     Estimate,
     Floats,
     average,
-    blend,
     difference,
+    interval_if,
     lower,
     mean,
     of_all,
@@ -28,11 +28,9 @@ class RunGap(NamedTuple):
     within: RangeGap | None  # over the lengths that both could be asked
 
 
-def between_runs(first: Grid, second: Grid, tasks: Sequence[str]) -> RunGap | None:
+def between_runs(ours: Curve, theirs: Curve) -> RunGap | None:
     """One run's scores less another's, on the samples that both have."""
-    ours, theirs = (Curve([grid[task] for task in tasks]) for grid in (first, second))
-    pairs = {n: list(zip(ours.cells[n], theirs.cells[n], strict=True)) for n in ours.lengths}
-    gaps = {n: of_all(_paired(a, b, _scores) for a, b in own) for n, own in pairs.items()}
+    gaps = {length: _gap_at(ours, theirs, length, _scores) for length in ours.lengths}
     shared = min(ours.askable, theirs.askable, key=len)
     if ours.bisected or theirs.bisected:
         if not (within := _after_search(ours, theirs, shared)):
@@ -41,26 +39,54 @@ def between_runs(first: Grid, second: Grid, tasks: Sequence[str]) -> RunGap | No
         return RunGap(
             {"value": value, "low": low, "high": high, "lengths": by_length(gaps)}, within
         )
-    whole = fitting = average(gaps[length] for length in shared)
-    if shared != ours.lengths:
-        whole = average(
-            of_all(_paired(a, b, CellScores.usable) for a, b in own) for own in pairs.values()
-        )
+    fitting = _fitting(ours, theirs, shared)
+    whole = fitting if shared == ours.lengths else _whole(ours, theirs)
     within = _range_gap(*fitting.points, [n for n in shared if gaps[n]]) if fitting else None
     return RunGap(gain, within) if (gain := as_gain(gaps, whole)) else None
+
+
+def side_of(ours: Curve, theirs: Curve) -> int:
+    """1 if `between_runs` would put the first clearly above, -1 if clearly below, and else 0.
+
+    Ranks ask this of every pair of runs, so it works out no more than it needs.
+    """
+    shared = min(ours.askable, theirs.askable, key=len)
+    if ours.bisected or theirs.bisected:
+        return _side(_after_search(ours, theirs, shared))
+    side = _side(interval_if(_fitting(ours, theirs, shared)))
+    agrees = not side or shared == ours.lengths or _side(interval_if(_whole(ours, theirs)))
+    return side if agrees else 0
+
+
+def _side(gap: Interval | None) -> int:
+    return (gap["low"] > 0) - (gap["high"] < 0) if gap else 0
+
+
+def _fitting(ours: Curve, theirs: Curve, shared: list[int]) -> Estimate | None:
+    """The mean difference at the lengths that both could be asked."""
+    if len(shared) <= min(ours.plain, theirs.plain):
+        return difference(ours.mean_of_first(len(shared)), theirs.mean_of_first(len(shared)))
+    return average(_gap_at(ours, theirs, length, _scores) for length in shared)
+
+
+def _whole(ours: Curve, theirs: Curve) -> Estimate | None:
+    return average(_gap_at(ours, theirs, length, CellScores.usable) for length in ours.lengths)
 
 
 def _scores(cell: CellScores) -> Floats:
     return cell.scores
 
 
-def _paired(
-    first: CellScores, second: CellScores, values: Callable[[CellScores], Floats]
+def _gap_at(
+    ours: Curve, theirs: Curve, length: int, values: Callable[[CellScores], Floats]
 ) -> Estimate | None:
-    if first.all_scored and second.all_scored:
-        return difference(first.score, second.score)
-    family = max(first.family, second.family, key=lambda family: family.correlation)
-    return mean(family, first.items, values(first) - values(second), floor=-1)
+    def paired(first: CellScores, second: CellScores) -> Estimate | None:
+        if first.all_scored and second.all_scored:
+            return difference(first.score, second.score)
+        family = max(first.family, second.family, key=lambda family: family.correlation)
+        return mean(family, first.items, values(first) - values(second), floor=-1)
+
+    return of_all(map(paired, ours.cells[length], theirs.cells[length]))
 
 
 def _range_gap(value: float, low: float, high: float, lengths: list[int]) -> RangeGap:
@@ -69,7 +95,7 @@ def _range_gap(value: float, low: float, high: float, lengths: list[int]) -> Ran
 
 
 def is_distinct(gap: Interval) -> bool:
-    return gap["low"] > 0 or gap["high"] < 0
+    return bool(_side(gap))
 
 
 def _after_search(ours: Curve, theirs: Curve, shared: list[int]) -> RangeGap | None:
@@ -86,9 +112,8 @@ def _after_search(ours: Curve, theirs: Curve, shared: list[int]) -> RangeGap | N
     for curve, own in zip((ours, theirs), known, strict=True):
         if own != lengths[: len(own)]:
             return None
-        scores = [curve.known[min(length, own[-1])] for length in lengths]
-        means.append(blend(scores, [1] * len(scores)))
-        unknown.append(sum(score.value for score in scores[len(own) :]) / len(scores))
+        means.append(curve.continued(len(own), len(lengths)))
+        unknown.append(curve.known[own[-1]].value * (len(lengths) - len(own)) / len(lengths))
     # The lengths rest on very different numbers of items, which so show no common scale.
     gap, reverse = means[0].less(means[1]), means[1].less(means[0])
     low = max(min(lower(gap.very_worst()), gap.value) - unknown[0], -1)
@@ -101,13 +126,14 @@ def flips(first: Grid, second: Grid, tasks: Sequence[str]) -> Iterator[Flip]:
     for task in tasks:
         for length, ours in first[task].items():
             theirs = second[task][length]
+            own, other = ours.samples, theirs.samples
             for place in np.flatnonzero(abs(ours.scores - theirs.scores) > EPSILON).tolist():
                 yield {
-                    "id": ours.samples[place].case.id,
+                    "id": own[place].case.id,
                     "task": task,
                     "length": length,
                     "score": rounded(100 * float(ours.scores[place])),
                     "against": rounded(100 * float(theirs.scores[place])),
-                    "reply": ours.samples[place].reply,
-                    "against_reply": theirs.samples[place].reply,
+                    "reply": own[place].reply,
+                    "against_reply": other[place].reply,
                 }

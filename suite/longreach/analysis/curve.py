@@ -21,7 +21,7 @@ from longreach.analysis.estimate import (
     rounded,
     upper,
 )
-from longreach.analysis.grid import TaskCells, count_statuses, gap
+from longreach.analysis.grid import CellScores, TaskCells, count_statuses, gap
 from longreach.analysis.result import Drop, Interval, LengthScore, Means, Score
 from longreach.analysis.rules import mean_weights
 
@@ -38,6 +38,8 @@ class Curve:
         self.bisected = any(cell.planned.bisected and cell.has_any(("skipped",)) for cell in cells)
         self.assumed = self._stepped_over() if self.bisected else {}
         self.askable = list(takewhile(lambda length: not self.over_window(length), self.lengths))
+        self._means: dict[int, Estimate | None] = {}
+        self._continued: dict[tuple[int, int], Estimate] = {}
 
     @cached_property
     def scores(self) -> dict[int, Estimate | None]:
@@ -60,6 +62,30 @@ class Curve:
         return {
             n: s for n, s in found.items() if all(c.score for c in self.cells[n])
         } | self.assumed
+
+    @cached_property
+    def plain(self) -> int:
+        """How many of its first lengths have every score, of several items and without groups.
+
+        There the mean of two runs' differences is the difference of their means, in every draw.
+        """
+
+        def is_plain(cell: CellScores) -> bool:
+            return cell.all_scored and not cell.family.groups and bool(np.ptp(cell.items))
+
+        return len(list(takewhile(lambda n: all(map(is_plain, self.cells[n])), self.lengths)))
+
+    def mean_of_first(self, count: int) -> Estimate | None:
+        if count not in self._means:
+            self._means[count] = average(self.scores[length] for length in self.lengths[:count])
+        return self._means[count]
+
+    def continued(self, known: int, count: int) -> Estimate:
+        """The mean of the first `count` lengths, if the last of the first `known` scores holds."""
+        if (known, count) not in self._continued:
+            scores = [self.known[self.lengths[min(n, known - 1)]] for n in range(count)]
+            self._continued[known, count] = blend(scores, [1] * count)
+        return self._continued[known, count]
 
     def running_means(self) -> dict[int, Score]:
         """The mean up to each length that the model could be asked and, in a search, was asked.

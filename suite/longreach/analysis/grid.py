@@ -81,7 +81,7 @@ class CellScores:
         self.all_scored = self._statuses.issubset(SCORED)
         self.skipped = self._statuses == {"skipped"}
 
-    @cached_property
+    @property
     def samples(self) -> SampleTable:
         return self._table.take(self.planned.places)
 
@@ -104,7 +104,7 @@ class CellScores:
         """Whether the search on a release with groups left the cell out for the model's window."""
         if not (self._window and self.planned.bisected and self.skipped):
             return False
-        return any(case.tokens >= self._window for case in self.planned.cases)
+        return bool(self.planned.tokens.max() >= self._window)
 
     @property
     def groups(self) -> Ints:
@@ -113,6 +113,8 @@ class CellScores:
 
     def variation(self, without: int | None = None) -> Variation:
         """How its items' mean scores vary within and between groups, one of them left out."""
+        if not self.has_any(SCORED):
+            return Variation()
         known = ~np.isnan(self.scores) & (self.groups != without)
         counts = np.bincount(self.items[known], minlength=self.family.items)
         sums = np.bincount(self.items[known], self.scores[known], self.family.items)
@@ -123,6 +125,8 @@ class CellScores:
 
     @cached_property
     def scores(self) -> Floats:
+        if not self.has_any(SCORED):
+            return np.broadcast_to(np.nan, len(self.items))
         return self._scored(self.column("score"))
 
     @cached_property
@@ -131,8 +135,7 @@ class CellScores:
         return self.score if values.tobytes() == self.scores.tobytes() else self.mean(values)
 
     def also(self, index: int) -> Floats:
-        rows = self._table.rows[self.planned.places].tolist()
-        found = map(self._table.columns["also"].__getitem__, rows)
+        found = self.samples.values("also")
         return self._scored(np.array([also[index] if also else np.nan for also in found]))
 
     def _scored(self, values: Floats) -> Floats:
@@ -154,6 +157,8 @@ class CellScores:
         return mean(self.family, self.items, values)
 
     def score_where(self, mask: Mask) -> Estimate | None:
+        if not self.has_any(SCORED):
+            return None
         items = self.items[mask]
         return (
             self.score if len(items) == len(mask) else mean(self.family, items, self.scores[mask])

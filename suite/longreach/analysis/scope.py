@@ -3,8 +3,10 @@
 import hashlib
 from dataclasses import replace
 
+import numpy as np
 import orjson
 
+from longreach.core.columns import SampleTable
 from longreach.core.lengths import format_length
 from longreach.core.manifest import Manifest
 from longreach.core.sample import Run
@@ -25,8 +27,9 @@ def design_of(manifest: Manifest) -> str:
 
 def cut_to(run: Run, longest: int) -> Run:
     """The run without its longer lengths. Its cost is that of the samples that are left."""
-    samples = [sample for sample in run.samples if sample.case.length <= longest]
-    if len(samples) == len(run.samples):
+    whole = SampleTable.of(run.samples)
+    samples = whole.take(np.flatnonzero([case.length <= longest for case in whole.cases]))
+    if len(samples) == len(whole):
         return run
     manifest = run.manifest.copy()
     manifest["files"] = [file for file in manifest["files"] if file["length"] <= longest]
@@ -36,10 +39,10 @@ def cut_to(run: Run, longest: int) -> Run:
         if (lengths := [length for length in info["lengths"] if length <= longest])
     }
     if not samples:
-        shortest = format_length(min(sample.case.length for sample in run.samples))
+        shortest = format_length(min(case.length for case in whole.cases))
         raise InputError(
             f"--up-to {format_length(longest)} leaves nothing of {manifest['name']}, "
             f"whose shortest length is {shortest}."
         )
-    cost = None if run.cost is None else round(sum(sample.cost or 0 for sample in samples), 9)
+    cost = None if run.cost is None else round(sum(filter(None, samples.values("cost"))), 9)
     return replace(run, manifest=manifest, samples=samples, cost=cost)

@@ -6,6 +6,7 @@ table makes an object for a row until it is asked for, or keeps a row that says 
 
 from collections.abc import ItemsView, Iterator, Mapping, Sequence
 from functools import cached_property, partial
+from itertools import chain
 from operator import itemgetter
 from typing import Any, Self, get_args, overload
 
@@ -18,27 +19,37 @@ from longreach.core.sample import Position, Sample, Status
 
 STATUSES: tuple[Status, ...] = get_args(Status)
 CODES = {status: code for code, status in enumerate(STATUSES)}
-SKIPPED = Outcome("skipped")
+TRIED = tuple(status for status in STATUSES if status not in ("pending", "skipped"))
+UNSENT: tuple[Status, ...] = ("skipped", "overflow")
+_NO_MORE = Outcome("skipped")[3:]  # what follows the note
 
 Columns = dict[str, list[Any]]  # by the name of a field
+# By status and note: the positions of the samples that were not sent, and so have nothing else.
+Unsent = dict[tuple[Status, str | None], list[Position]]
 
 # A sample's fields after its case and status, as they are where it has neither reply nor note.
 _BLANK = dict.fromkeys(Sample._fields[2:]) | {"also": ()}
 
 
 class OutcomeTable(Mapping[Position, Outcome]):
-    """`columns` has the fields of the outcomes at `positions`. Those at `skipped` are `SKIPPED`."""
+    """`columns` has the fields of the outcomes at `positions`, and `unsent` all the others."""
 
-    def __init__(self, positions: list[Position], columns: Columns, skipped: list[Position]):
-        self.positions, self.columns, self.skipped = positions, columns, skipped
+    def __init__(self, positions: list[Position], columns: Columns, unsent: Unsent) -> None:
+        self.positions, self.columns, self.unsent = positions, columns, unsent
 
     @classmethod
     def of(cls, outcomes: Mapping[Position, Outcome]) -> Self:
         if isinstance(outcomes, cls):
             return outcomes
-        own = {position: each for position, each in outcomes.items() if each != SKIPPED}
+        own: dict[Position, Outcome] = {}
+        unsent: Unsent = {}
+        for position, each in outcomes.items():
+            if each.status in UNSENT and each.reply is None and each[3:] == _NO_MORE:
+                unsent.setdefault((each.status, each.note), []).append(position)
+            else:
+                own[position] = each
         columns = {f: list(map(itemgetter(n), own.values())) for n, f in enumerate(Outcome._fields)}
-        return cls(list(own), columns, [position for position in outcomes if position not in own])
+        return cls(list(own), columns, unsent)
 
     def row(self, number: int) -> Outcome:
         return Outcome(*[self.columns[field][number] for field in Outcome._fields])
@@ -51,18 +62,19 @@ class OutcomeTable(Mapping[Position, Outcome]):
         for number, outcome in changed.items():
             for column, value in zip(columns.values(), outcome, strict=True):
                 column[number] = value
-        return OutcomeTable(self.positions, columns, self.skipped)
+        return OutcomeTable(self.positions, columns, self.unsent)
 
     @property
     def skips(self) -> bool:
-        return bool(self.skipped) or "skipped" in self.columns["status"]
+        return "skipped" in chain((status for status, _ in self.unsent), self.columns["status"])
 
     @cached_property
     def _whole(self) -> dict[Position, Outcome]:
         rows = zip(*(self.columns[field] for field in Outcome._fields), strict=True)
-        whole = dict.fromkeys(sorted(self.positions + self.skipped), SKIPPED)
-        whole.update(zip(self.positions, map(partial(tuple.__new__, Outcome), rows), strict=True))
-        return whole
+        whole = dict(zip(self.positions, map(partial(tuple.__new__, Outcome), rows), strict=True))
+        for (status, note), positions in self.unsent.items():
+            whole |= dict.fromkeys(positions, Outcome(status, note=note))
+        return {position: whole[position] for position in sorted(whole)}
 
     def items(self) -> ItemsView[Position, Outcome]:
         return self._whole.items()
@@ -74,13 +86,13 @@ class OutcomeTable(Mapping[Position, Outcome]):
         return iter(self._whole)
 
     def __len__(self) -> int:
-        return len(self.positions) + len(self.skipped)
+        return len(self.positions) + sum(map(len, self.unsent.values()))
 
 
 class SampleTable(Sequence[Sample]):
     """A sample for each case. `codes` gives its status, and `rows` its place in `columns`.
 
-    The last place, -1, is blank: it serves all the samples that have only a status.
+    Samples that have only a status and a note share their place.
     """
 
     def __init__(
@@ -90,28 +102,25 @@ class SampleTable(Sequence[Sample]):
         self._numbers: dict[str, NDArray[np.float64]] = {}
 
     @classmethod
-    def at(
-        cls,
-        cases: list[Case],
-        positions: Sequence[int],
-        columns: Columns,
-        skipped: Sequence[int] = (),
-    ) -> Self:
-        """From the fields of the samples at some positions. The others are pending or skipped."""
-        places = np.array(positions, np.intp)
+    def at(cls, cases: list[Case], places: Sequence[int], columns: Columns, unsent: Unsent) -> Self:
+        """From the fields of the samples at some positions. The others are unsent or pending."""
+        own, statuses = np.array(places, np.intp), map(CODES.__getitem__, columns["status"])
         codes = np.full(len(cases), CODES["pending"], np.uint8)
-        codes[np.array(skipped, np.intp)] = CODES["skipped"]
-        codes[places] = np.frombuffer(bytes(map(CODES.__getitem__, columns["status"])), np.uint8)
         rows = np.full(len(cases), -1, np.int32)
-        rows[places] = np.arange(len(places))
-        return cls(cases, codes, rows, {f: [*columns[f], blank] for f, blank in _BLANK.items()})
+        codes[own], rows[own] = np.frombuffer(bytes(statuses), np.uint8), np.arange(len(own))
+        for row, ((status, _), positions) in enumerate(unsent.items(), len(own)):
+            alike = np.array(positions, np.intp)
+            codes[alike], rows[alike] = CODES[status], row
+        shared = [*(_BLANK | {"note": note} for _, note in unsent), _BLANK]
+        fields = {field: columns[field] + [each[field] for each in shared] for field in _BLANK}
+        return cls(cases, codes, rows, fields)
 
     @classmethod
     def of(cls, samples: Sequence[Sample]) -> Self:
         if isinstance(samples, cls):
             return samples
         columns = {f: list(map(itemgetter(n), samples)) for n, f in enumerate(Sample._fields)}
-        return cls.at(columns["case"], range(len(samples)), columns)
+        return cls.at(columns["case"], range(len(samples)), columns, {})
 
     def take(self, positions: NDArray[np.intp]) -> "SampleTable":
         cases = list(map(self.cases.__getitem__, positions.tolist()))
@@ -120,6 +129,10 @@ class SampleTable(Sequence[Sample]):
     def where(self, statuses: Sequence[Status]) -> "SampleTable":
         """The samples that have one of these statuses."""
         return self.take(np.flatnonzero(np.isin(self.codes, [CODES[each] for each in statuses])))
+
+    def values(self, field: str) -> Iterator[Any]:
+        """A field of each sample, other than its case and status."""
+        return map(self.columns[field].__getitem__, self.rows.tolist())
 
     def numbers(self, field: str, positions: NDArray[np.intp]) -> NDArray[np.float64]:
         """A numeric field of some samples, with NaN for None."""
@@ -132,8 +145,7 @@ class SampleTable(Sequence[Sample]):
         return self._numbers[field][self.rows[positions]]
 
     def __iter__(self) -> Iterator[Sample]:
-        rows, statuses = self.rows.tolist(), map(STATUSES.__getitem__, self.codes.tolist())
-        fields = (map(self.columns[field].__getitem__, rows) for field in _BLANK)
+        statuses, fields = map(STATUSES.__getitem__, self.codes.tolist()), map(self.values, _BLANK)
         return map(partial(tuple.__new__, Sample), zip(self.cases, statuses, *fields, strict=True))
 
     @overload

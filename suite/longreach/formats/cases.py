@@ -60,9 +60,13 @@ def parse_cases(lines: bytes | Iterable[bytes]) -> list[Case]:
 
 def hash_cases(cases: Iterable[Case]) -> str:
     """The `cases_sha256` of a data file, from its cases in file order."""
+    return hash_lines(map(case_line, cases))
+
+
+def hash_lines(lines: Iterable[bytes]) -> str:
     digest = hashlib.sha256()
-    for case in cases:
-        digest.update(case_line(case))
+    for line in lines:
+        digest.update(line)
     return digest.hexdigest()
 
 

@@ -9,28 +9,33 @@ from typing import Any
 
 import orjson
 
-from longreach.core.columns import SKIPPED, Columns, OutcomeTable
+from longreach.core.columns import UNSENT, Columns, OutcomeTable
 from longreach.core.reply import Outcome
 from longreach.core.sample import Position
 
 _CHUNK = 1000  # positions: an array must stay under SQLite's gigabyte, however long the replies
 _NOT_JSON = ("cost", "seconds", "keys")  # SQLite's JSON rounds real numbers, and has no bytes
 _IN_CHUNK = "FROM samples WHERE run = :run AND position >= :low AND position < :high"
-_IS_SKIPPED = " AND ".join(f"{field} IS :skipped_{field}" for field in Outcome._fields)
-_SKIPPED = {f"skipped_{field}": value for field, value in SKIPPED._asdict().items()}
-_READ_SKIPPED = f"SELECT json_group_array(position - :start) {_IN_CHUNK} AND {_IS_SKIPPED}"
+_BARE = {field: value for field, value in Outcome._field_defaults.items() if field != "note"}
+_BARE_VALUES = {f"bare_{field}": value for field, value in _BARE.items()}
+_IS_UNSENT = " AND ".join([f"status IN {UNSENT}", *(f"{each} IS :bare_{each}" for each in _BARE)])
+_READ_UNSENT = (
+    f"SELECT status, note, json_group_array(position - :start) {_IN_CHUNK} AND {_IS_UNSENT} "
+    "GROUP BY status, note"
+)
 
 
 def read_outcomes(database: sqlite3.Connection, run: int, wanted: range) -> OutcomeTable:
     """The outcomes at the wanted positions, which are numbered from 0."""
-    table = OutcomeTable([], {field: [] for field in Outcome._fields}, [])
+    table = OutcomeTable([], {field: [] for field in Outcome._fields}, {})
     steady: dict[str, Any] = {}
     for low in wanted[::_CHUNK]:
         high = min(low + _CHUNK, wanted.stop)
-        chunk = {"run": run, "start": wanted.start, "low": low, "high": high, **_SKIPPED}
+        chunk = {"run": run, "start": wanted.start, "low": low, "high": high, **_BARE_VALUES}
         positions, columns = _read_chunk(database, chunk, steady)
         if len(positions) < high - low:
-            table.skipped += orjson.loads(database.execute(_READ_SKIPPED, chunk).fetchone()[0])
+            for status, note, alike in database.execute(_READ_UNSENT, chunk):
+                table.unsent.setdefault((status, note), []).extend(orjson.loads(alike))
         if positions:
             steady = {f: own[0] for f, own in columns.items() if _is_steady(own)}
             table.positions += positions
@@ -46,8 +51,8 @@ def _is_steady(column: list[Any]) -> bool:
 def _read_chunk(
     database: sqlite3.Connection, chunk: dict[str, Any], steady: dict[str, Any]
 ) -> tuple[list[Position], Columns]:
-    """The outcomes that are not `SKIPPED`. `steady` has the values that they likely all share."""
-    rows = f"{_IN_CHUNK} AND NOT ({_IS_SKIPPED})"
+    """The outcomes that are not unsent. `steady` has the values that they likely all share."""
+    rows = f"{_IN_CHUNK} AND NOT ({_IS_UNSENT})"
     varied = [field for field in Outcome._fields if field not in steady]
     as_json = [field for field in varied if field not in _NOT_JSON]
     arrays = ", ".join(f"json_group_array({each})" for each in ("position - :start", *as_json))

@@ -9,7 +9,7 @@ import zstandard
 from longreach.core.case import Case
 from longreach.core.manifest import Manifest
 from longreach.errors import InvalidFileError
-from longreach.formats.cases import case_line, hash_cases, parse_cases
+from longreach.formats.cases import case_line, hash_lines, parse_cases
 from longreach.formats.files import fault, write_bytes
 
 PACKED = "cases.jsonl.zst"
@@ -33,12 +33,13 @@ def read_packed(folder: Path, manifest: Manifest) -> list[Case]:
         packed = path.read_bytes()
         if not 0 <= zstandard.frame_content_size(packed) <= _MOST_BYTES:
             raise fault(path, "it does not state an unpacked size of 1 GB or less.")
-        cases = parse_cases(zstandard.decompress(packed).splitlines())
+        lines = zstandard.decompress(packed).splitlines(keepends=True)
+        cases = parse_cases(lines)
     except (OSError, ValueError, TypeError, AttributeError, zstandard.ZstdError) as error:
         raise fault(path, "it is damaged. Run `leaderboard add` for the release again.") from error
     start = 0
     for file in manifest["files"]:
-        if hash_cases(cases[start : (start := start + file["records"])]) != file["cases_sha256"]:
+        if hash_lines(lines[start : (start := start + file["records"])]) != file["cases_sha256"]:
             raise fault(path, f"the cases of {file['path']} do not match the manifest's hash.")
     if start != len(cases):
         raise fault(path, f"it has {len(cases):,} cases, and the release {start:,}.")

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import orjson
 
-from longreach.core.case import Case
+from longreach.core.columns import UNSENT
 from longreach.core.manifest import Manifest
 from longreach.core.sample import SCORED, Run, Sample, Status
 from longreach.errors import InputError
@@ -28,7 +28,7 @@ _RUN_FIELDS = ("backend", "parameters", "window", "cost", "date", "adaptive")
 
 # Its `samples` are rows: [id, status] or, if scored, [id, status, score, reply, verdict?].
 StoredResult = dict[str, Any]
-Unsent = dict[str, dict[str, Status]]  # by task and length
+UnsentCells = dict[str, dict[str, Status]]  # by task and length
 
 
 class BuiltFiles(NamedTuple):
@@ -43,7 +43,11 @@ def stored_result(
 ) -> StoredResult:
     """`verdicts` says by id whether code passed its tests, where a further scorer asks that."""
     unsent = _unsent(run.samples) if any(sample.case.group for sample in run.samples) else {}
-    listed = (s for s in run.samples if s.status != _status_without_row(unsent, s.case))
+    listed = (
+        sample
+        for sample in run.samples
+        if sample.status != status_without_row(unsent, sample.case.task, sample.case.length)
+    )
     natural = any(figures["measure"] == "natural" for figures in summary)
     later = verdicts or unsent or natural or run.cut_short
     stored = {
@@ -62,12 +66,12 @@ def stored_result(
     return stored | {"checksums": checksums_of(stored)}
 
 
-def _unsent(samples: Sequence[Sample]) -> Unsent:
+def _unsent(samples: Sequence[Sample]) -> UnsentCells:
     """Where samples were skipped or over the window, the status that stands for their rows."""
     counts = Counter((s.case.task, str(s.case.length), s.status) for s in samples)
-    unsent: Unsent = {}
+    unsent: UnsentCells = {}
     for (task, length, status), _ in sorted(counts.items(), key=lambda pair: pair[1]):
-        if status in ("skipped", "overflow"):
+        if status in UNSENT:
             unsent.setdefault(task, {})[length] = status
     return {
         task: dict(sorted(own.items(), key=lambda pair: int(pair[0])))
@@ -75,15 +79,9 @@ def _unsent(samples: Sequence[Sample]) -> Unsent:
     }
 
 
-def _status_without_row(unsent: Unsent, case: Case) -> Status | None:
-    return unsent.get(case.task, {}).get(str(case.length))
-
-
-def all_rows(stored: StoredResult, cases: Sequence[Case]) -> list[list[Any]]:
-    """A result's rows, and one for each case that `unsent` stands for."""
-    listed, unsent = {row[0] for row in stored["samples"]}, stored.get("unsent", {})
-    implied = ([case.id, _status_without_row(unsent, case)] for case in cases)
-    return [*stored["samples"], *(row for row in implied if row[1] and row[0] not in listed)]
+def status_without_row(unsent: UnsentCells, task: str, length: int) -> Status | None:
+    """The status that a result gives to the samples of a task and length that it does not list."""
+    return unsent.get(task, {}).get(str(length))
 
 
 def restored_run(stored: StoredResult, manifest: Manifest, samples: Sequence[Sample]) -> Run:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
+from longreach.core.columns import SampleTable
 from longreach.core.sample import MISSING, SCORED, Run
 from longreach.errors import DefectError, InputError, Problem
 from longreach.formats.exhibits import EXHIBITS, add_exhibits
@@ -13,6 +14,7 @@ from longreach.formats.files import read_text, write_bytes
 from longreach.formats.manifest import MANIFEST
 from longreach.formats.results import BUILT, read_stored_result, result_bytes
 from longreach.formats.schema import check_json
+from longreach.heap import collector_paused
 from longreach.leaderboard import tables
 from longreach.leaderboard.generated import INDEX, REMEDY, Generated
 from longreach.leaderboard.proof import result_of, wrong_skips
@@ -41,6 +43,7 @@ class Checked(NamedTuple):
     problems: list[Problem]
 
 
+@collector_paused()
 def add(
     runs: Sequence[Run],
     root: Path,
@@ -72,6 +75,7 @@ def add(
     return paths
 
 
+@collector_paused()
 def check(root: Path, *, run_code: bool = False, strict: bool = False) -> Checked:
     """Score every reply again, and compare every stored and generated number with the outcome.
 
@@ -89,7 +93,7 @@ def check(root: Path, *, run_code: bool = False, strict: bool = False) -> Checke
             "The verdicts of code tests were taken on trust. "
             "To run the tests again, add --allow-code-execution."
         )
-    replies = sum(sample.status in SCORED for run in runs for sample in run.samples)
+    replies = sum(len(SampleTable.of(run.samples).where(SCORED)) for run in runs)
     stale = [] if problems else list(Generated(root, shelves).stale())
     problems += [problem for problem, older in stale if strict or not older]
     if stale and not problems:
@@ -101,6 +105,7 @@ def check(root: Path, *, run_code: bool = False, strict: bool = False) -> Checke
     return Checked(len(shelves), len(runs), replies, problems)
 
 
+@collector_paused()
 def build(root: Path, site: Path | None = None) -> list[Path]:
     """Write the tables, the charts and the site. Returns their paths, the site's page last."""
     _require_leaderboard(root)

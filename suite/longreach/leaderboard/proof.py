@@ -2,15 +2,20 @@
 
 import logging
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import islice
+from functools import cached_property
+from itertools import filterfalse, islice
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from longreach.analysis.adaptive import Search
+from longreach.analysis.grid import Grid, make_grid
 from longreach.analysis.result import LengthScore, Result, picked, plain_mean
 from longreach.core.case import Case
+from longreach.core.columns import TRIED, OutcomeTable, SampleTable, Unsent
 from longreach.core.manifest import Manifest
 from longreach.core.reply import Outcome
 from longreach.core.sample import SCORED, Position, Run, Sample, Status
@@ -19,10 +24,10 @@ from longreach.formats.files import fault
 from longreach.formats.results import (
     DECIMALS,
     StoredResult,
-    all_rows,
     checksums_of,
     read_stored_result,
     restored_run,
+    status_without_row,
     stored_number,
     stored_result,
 )
@@ -49,35 +54,80 @@ class Prover:
     cases: list[Case]
     run_code: bool = False
     _known: Scores = field(default_factory=Scores)
+    _searches: dict[int | None, Search] = field(default_factory=dict)
+    _like: Grid | None = None
 
     def prove(self, path: Path) -> tuple[Run, list[Result], dict[str, str]]:
         """A file's run, scored afresh, with its results and checksums; or `InvalidFileError`."""
         stored = read_stored_result(path)
-        _require_none(path, _wrong_samples(stored, self.manifest, self.cases))
-        rows = {row[0]: row for row in all_rows(stored, self.cases)}
-        outcomes = {
-            Position(n): self._outcome(path, case, *rows[case.id][1:])
-            for n, case in enumerate(self.cases)
-        }
-        samples = samples_of(self.manifest, self.cases, outcomes, None, self._known)
-        added = [self._as_added(sample, rows[sample.case.id]) for sample in samples]
-        then = restored_run(stored, self.manifest, added)
-        _require_none(path, _wrong_scores(then.samples, rows))
-        _require_none(path, wrong_skips(then))
-        results = summarize(then)
+        _require_none(path, self._wrong_samples(stored))
+        rows = {self._positions[row[0]]: row for row in stored["samples"]}
+        outcomes = {at: self._outcome(path, self.cases[at], *rows[at][1:]) for at in sorted(rows)}
+        unsent = self._unsent(stored, rows)
+        samples = self._scored(outcomes, unsent)
+        listed = dict(zip(outcomes, samples.take(np.array(list(outcomes), np.intp)), strict=True))
+        added = {at: self._as_added(sample, rows[at]) for at, sample in listed.items()}
+        then = restored_run(stored, self.manifest, samples)
+        if added != listed:
+            mended = [added.get(Position(at), each) for at, each in enumerate(samples)]
+            then = replace(then, samples=mended)
+        _require_none(path, _wrong_scores(added, rows))
+        _require_none(path, wrong_skips(then, self._searches))
+        self._like = self._like or make_grid(then)
+        results = summarize(then, like=self._like)
         _require_none(path, _differences("summary", stored["summary"], _summary(results)))
         _require_none(path, _edited_fields(stored))
         if (reread := {at: _without_thought(each) for at, each in outcomes.items()}) != outcomes:
-            samples = samples_of(self.manifest, self.cases, reread, None, self._known)
+            samples = self._scored(reread, unsent)
+            listed = {at: samples[at] for at in outcomes}
         run = replace(then, samples=samples)
-        if changed := [
-            new for new, old in zip(samples, added, strict=True) if new.score != old.score
-        ]:
-            results, old = summarize(run), results
+        if changed := [new for at, new in listed.items() if new.score != added[at].score]:
+            results, old = summarize(run, like=self._like), results
             for result, note in _corrections(results, old, changed):
                 result["notes"].append(note)
                 log.warning("%s: %s", path, note)
         return run, results, stored["checksums"]
+
+    @cached_property
+    def _positions(self) -> dict[str, Position]:
+        return {case.id: Position(n) for n, case in enumerate(self.cases)}
+
+    @cached_property
+    def _cells(self) -> dict[tuple[str, int], list[Position]]:
+        cells: dict[tuple[str, int], list[Position]] = {}
+        for position, case in enumerate(self.cases):
+            cells.setdefault((case.task, case.length), []).append(Position(position))
+        return cells
+
+    def _wrong_samples(self, stored: StoredResult) -> Iterator[str]:
+        if stored["release"] != (digest := self.manifest["digest"]):
+            yield f"it is a result of {stored['release']}, but this release is {digest}."
+            return
+        counts = Counter(row[0] for row in stored["samples"])
+        for cell, positions in self._cells.items():
+            if not status_without_row(stored.get("unsent", {}), *cell):
+                ids = (self.cases[position].id for position in positions)
+                yield from (f"sample '{id}' is missing." for id in ids if id not in counts)
+        for id, count in counts.items():
+            if id not in self._positions:
+                yield f"sample '{id}' is not in the release."
+            elif count > 1:
+                yield f"sample '{id}' occurs {count} times."
+
+    def _unsent(self, stored: StoredResult, rows: Container[Position]) -> Unsent:
+        """The samples that have no row, since their task and length have a status for them."""
+        found: Unsent = {}
+        for cell, positions in self._cells.items():
+            status = status_without_row(stored.get("unsent", {}), *cell)
+            if status and (own := list(filterfalse(rows.__contains__, positions))):
+                found.setdefault((status, None), []).extend(own)
+        return found
+
+    def _scored(self, outcomes: dict[Position, Outcome], unsent: Unsent) -> SampleTable:
+        """Every one of `outcomes` has a reply, if only an empty one, and so a row of its own."""
+        listed = OutcomeTable.of(outcomes)
+        table = OutcomeTable(listed.positions, listed.columns, unsent)
+        return samples_of(self.manifest, self.cases, table, None, self._known)
 
     def _as_added(self, sample: Sample, row: list[Any]) -> Sample:
         """The sample with its stored score, if that differs only because its metric was mended."""
@@ -140,8 +190,8 @@ def result_of(run: Run) -> StoredResult:
     }
     verdicts = {
         sample.case.id: sample.also[places[sample.case.task]] == 1
-        for sample in run.samples
-        if sample.status == "ok" and sample.case.task in places
+        for sample in SampleTable.of(run.samples).where(["ok"])
+        if sample.case.task in places
     }
     return stored_result(run, _summary(summarize(run)), verdicts)
 
@@ -173,39 +223,29 @@ def _require_none(path: Path, causes: Iterator[str]) -> None:
         raise InvalidFileError(Problem(str(path), None, cause) for cause in named)
 
 
-def _wrong_samples(
-    stored: StoredResult, manifest: Manifest, cases: Sequence[Case]
+def _wrong_scores(
+    samples: dict[Position, Sample], rows: dict[Position, list[Any]]
 ) -> Iterator[str]:
-    if stored["release"] != manifest["digest"]:
-        yield f"it is a result of {stored['release']}, but this release is {manifest['digest']}."
-        return
-    counts = Counter(row[0] for row in all_rows(stored, cases))
-    for case in cases:
-        count = counts.pop(case.id, 0)
-        if count != 1:
-            yield f"sample '{case.id}' " + (f"occurs {count} times." if count else "is missing.")
-    for id in counts:
-        yield f"sample '{id}' is not in the release."
+    for at, sample in samples.items():
+        if sample.score is not None and abs((stored := rows[at][2]) - sample.score) > _ROUNDING:
+            id, what = sample.case.id, "a refusal" if sample.status == "refused" else "its reply"
+            yield f"sample '{id}' is scored {stored:g}, but {what} scores {sample.score:g}."
 
 
-def _wrong_scores(samples: Sequence[Sample], rows: dict[str, list[Any]]) -> Iterator[str]:
-    for sample in samples:
-        id = sample.case.id
-        if sample.score is not None and abs(rows[id][2] - sample.score) > _ROUNDING:
-            what = "a refusal" if sample.status == "refused" else "its reply"
-            yield f"sample '{id}' is scored {rows[id][2]:g}, but {what} scores {sample.score:g}."
-
-
-def wrong_skips(run: Run) -> Iterator[str]:
+def wrong_skips(run: Run, searches: dict[int | None, Search] | None = None) -> Iterator[str]:
     """Names each sample that is marked skipped though the adaptive search would have asked it.
 
     A search that a cap cut short may skip any, if it holds its first rounds and nothing else.
+    `searches` keeps the release's search for each window, which takes long to set up.
     """
-    skipped = [sample.case.id for sample in run.samples if sample.status == "skipped"]
+    table, searches = SampleTable.of(run.samples), {} if searches is None else searches
+    skipped = [case.id for case in table.where(["skipped"]).cases]
     allowed: set[str] = set()
     if skipped and run.adaptive:
-        search = Search(run.manifest, (sample.case for sample in run.samples), run.window)
-        samples = {sample.case.id: sample for sample in run.samples}
+        if run.window not in searches:
+            searches[run.window] = Search(run.manifest, table.cases, run.window)
+        search = searches[run.window]
+        samples = {sample.case.id: sample for sample in table.where(TRIED)}
         if run.cut_short:
             asked = search.replayed(samples)
             scored = (id for id, sample in samples.items() if sample.status in SCORED)

@@ -14,6 +14,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from longreach.analysis.result import Result
+from longreach.core.columns import SampleTable
 from longreach.core.manifest import Manifest
 from longreach.core.sample import Run
 from longreach.errors import DefectError, InvalidFileError, Problem
@@ -23,7 +24,6 @@ from longreach.formats.files import read_text, write_bytes
 from longreach.formats.manifest import MANIFEST, manifest_bytes, parse_manifest
 from longreach.formats.packed_cases import PACKED, read_packed, write_packed
 from longreach.formats.results import read_stored_result
-from longreach.heap import collector_paused
 from longreach.leaderboard.proof import Prover
 
 GENERATED = re.compile(r"table(-\d+)?\.(md|csv|json|tex)|chart(-\d+)?\.svg")
@@ -55,8 +55,7 @@ def load_shelves(root: Path, *, run_code: bool = False) -> list[Shelf]:
             if (first := digests.setdefault(manifest["digest"], folder)) != folder:
                 raise DefectError(f"the same release is in {first}. Move its results there.")
             shelf.problems += _strays(folder, manifest)
-            with collector_paused():
-                _load_results(shelf, manifest, run_code)
+            _load_results(shelf, manifest, run_code)
         except InvalidFileError as error:
             shelf.problems += error.problems
         except DefectError as error:
@@ -92,7 +91,7 @@ def result_path(folder: Path, run: Run) -> Path:
 
 def store_release(folder: Path, run: Run) -> None:
     """Writes the cases, and the manifest if there is none: the first name and version stay."""
-    cases = [sample.case for sample in run.samples]
+    cases = SampleTable.of(run.samples).cases
     if any(case.group for case in cases):
         write_packed(folder, run.manifest, cases)
     else:

@@ -115,7 +115,7 @@ def samples_of(
     verdicts = [next(judged) if ok else unanswered(row) for row, ok in enumerate(answered)]
     for place, field in enumerate(("score", "strict", "also")):
         found[field] = list(map(itemgetter(place), verdicts))
-    return SampleTable.at(cases, positions, found, table.skipped)
+    return SampleTable.at(cases, positions, found, table.unsent)
 
 
 def _as_if_answered(stored: Columns) -> Columns:

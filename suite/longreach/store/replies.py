@@ -1,6 +1,5 @@
 """A runs folder's SQLite file: raw replies, and all else that a report needs."""
 
-import hashlib
 import io
 import sqlite3
 import time
@@ -20,7 +19,7 @@ from longreach.core.reply import Outcome, Reply, ReplyKey, RunInfo
 from longreach.core.sample import Position
 from longreach.errors import DefectError, InputError, LongreachError
 from longreach.formats import replies as form
-from longreach.formats.cases import case_line, parse_cases
+from longreach.formats.cases import case_line, hash_lines, parse_cases
 from longreach.formats.manifest import digest_of
 from longreach.formats.outcomes import read_outcomes
 
@@ -139,8 +138,7 @@ class Store:
         lines = io.BufferedReader(zstandard.ZstdDecompressor().stream_reader(packed), 1 << 18)
         for file in manifest["files"]:
             own = list(islice(lines, file["records"]))
-            found = hashlib.sha256(b"".join(own)).hexdigest()
-            self._require_unchanged(manifest["digest"], found == file["cases_sha256"])
+            self._require_unchanged(manifest["digest"], hash_lines(own) == file["cases_sha256"])
             yield file["task"], own
 
     def cases(self, manifest: Manifest) -> list[Case]:

@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Iterable, Sequence
+from functools import cache
 
 from longreach.terminal import printable
 
@@ -33,9 +34,8 @@ def csv_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
 
     So does text after a semicolon, tab or line break, where another locale would start a cell.
     """
-    out = io.StringIO()
+    out, inert = io.StringIO(), cache(lambda text: _FORMULA.sub(r"\1'", printable(text)))
     csv.writer(out, lineterminator="\n").writerows(
-        [_FORMULA.sub(r"\1'", printable(cell)) if isinstance(cell, str) else cell for cell in row]
-        for row in (header, *rows)
+        [inert(cell) if isinstance(cell, str) else cell for cell in row] for row in (header, *rows)
     )
     return out.getvalue()

@@ -22,6 +22,7 @@ from longreach.views import charts
 from longreach.views.escape import one_line
 from longreach.views.page_data import Chunks, board_data
 from longreach.views.page_tables import Section, across_suites
+from longreach.views.results import Lineup
 from longreach.views.standings import Board, boards_of
 from longreach.views.wording import length_range, number, span
 
@@ -32,7 +33,7 @@ _SCRIPTS = "common address estimate pair sample samples figures drawing scores m
 
 
 def render_report(
-    runs: Sequence[Run],
+    runs: Sequence[Run] | Lineup,
     results: Sequence[Result],
     *,
     baseline: str | None = None,

@@ -10,7 +10,7 @@ import numpy as np
 import orjson
 
 from longreach.analysis.estimate import Family
-from longreach.analysis.grid import CellCases, CellScores, Grid, TaskCells, make_grid
+from longreach.analysis.grid import CellCases, CellScores, Grid, TaskCells
 from longreach.analysis.result import Failure, without_depths
 from longreach.core.exhibit import Exhibits
 from longreach.core.lengths import format_length
@@ -30,6 +30,7 @@ from longreach.views.wording import (
     with_span,
 )
 
+_REPLY = ("strict", "reply", "note")
 _LIMITS = {"score": "its score", "window": "its window", "release": "the longest length"}
 
 Json = dict[str, Any]
@@ -52,13 +53,12 @@ class Chunks:
 def board_data(board: Board, chunks: Chunks, failures: Sequence[Failure]) -> Json:
     """All that a board's first view needs, with the keys of the chunks that hold the rest."""
     infos = board.manifest["tasks"]
-    releases: dict[str, tuple[Grid, Json]] = {}  # under several tokenizers, a board has several
+    releases: dict[str, Json] = {}  # under several tokenizers, a board has several
     rows = []
     for row in board.rows:
         if (digest := row.result["release"]) not in releases:
             releases[digest] = _release(board, row, chunks)
-        grid, keys = releases[digest]
-        rows.append(keys | _row(row, make_grid(row.run, grid), chunks, failures))
+        rows.append(releases[digest] | _row(row, chunks, failures))
     return {
         "title": board.title,
         "axis": board.axis,
@@ -72,20 +72,20 @@ def board_data(board: Board, chunks: Chunks, failures: Sequence[Failure]) -> Jso
     }
 
 
-def _release(board: Board, row: Standing, chunks: Chunks) -> tuple[Grid, Json]:
-    """The grid of this row's release, and the keys of the chunks that its models share."""
-    grid, tasks = make_grid(row.run), [task["task"] for task in row.result["tasks"]]
+def _release(board: Board, row: Standing, chunks: Chunks) -> Json:
+    """The keys of the chunks that the models of this row's release share."""
+    grid, tasks = row.grid, [task["task"] for task in row.result["tasks"]]
     runs = (each.run for each in board.rows if each.result["release"] == row.result["release"])
     exhibits = {cell: own for run in runs for cell, own in run.exhibits.items()}
-    return grid, {
+    return {
         "plan": chunks.add(_plan({task: grid[task] for task in tasks})),
         "cases": {task: chunks.add(_cases(task, grid[task], exhibits)) for task in tasks},
     }
 
 
-def _row(row: Standing, grid: Grid, chunks: Chunks, failures: Sequence[Failure]) -> Json:
+def _row(row: Standing, chunks: Chunks, failures: Sequence[Failure]) -> Json:
     result = row.result
-    grid = {task["task"]: grid[task["task"]] for task in result["tasks"]}
+    grid = {task["task"]: row.grid[task["task"]] for task in result["tasks"]}
     who = result["release"], result["model"], result["strategy"]
     positions = {task["task"]: task["position"] for task in result["tasks"]}
     return {
@@ -155,10 +155,11 @@ def _scores(cell: CellScores) -> Json:
 
 def _replies(cells: TaskCells) -> dict[int, list[tuple[float | None, str | None]]]:
     """Each sample's strict score, and its reply or the cause of its having none."""
-    return {
-        length: [] if cell.skipped else [(s.strict, s.reply or s.note) for s in cell.samples]
-        for length, cell in cells.items()
-    }
+    found = {}
+    for length, cell in cells.items():
+        rows = () if cell.skipped else zip(*map(cell.samples.values, _REPLY), strict=True)
+        found[length] = [(strict, reply or note) for strict, reply, note in rows]
+    return found
 
 
 def _cases(task: str, cells: TaskCells, exhibits: Exhibits) -> Json:

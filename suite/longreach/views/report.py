@@ -8,7 +8,6 @@ from longreach.analysis.gates import drop_gates, length_gates
 from longreach.analysis.result import FORMAT, Report
 from longreach.analysis.scope import cut_to
 from longreach.core.lengths import format_length, parse_length
-from longreach.core.sample import Run
 from longreach.errors import InputError
 from longreach.heap import collector_paused
 from longreach.scoring.stored import load_runs
@@ -82,11 +81,11 @@ def report(
     if baseline is not None and max_drop is not None:
         found["gates"] += drop_gates(results, found["comparisons"], baseline, max_drop)
     if page:
-        send(_view(loaded, found, "html", baseline), page)
+        send(_view(lineup, found, "html", baseline), page)
     if chosen in FIGURES:
         write_figure(loaded, results, file, chosen, order)
     elif format or file:
-        send(_view(loaded, found, chosen, baseline), file)
+        send(_view(lineup, found, chosen, baseline), file)
     return found
 
 
@@ -96,7 +95,7 @@ def _length(flag: str, given: int | str | None) -> int | None:
     return None if given is None else parse_length(given)
 
 
-def _view(runs: list[Run], found: Report, format: str, baseline: str | None) -> View:
+def _view(lineup: Lineup, found: Report, format: str, baseline: str | None) -> View:
     if format == "json":
         return json_view(found)
     if format == "jsonl":
@@ -107,7 +106,7 @@ def _view(runs: list[Run], found: Report, format: str, baseline: str | None) -> 
         from longreach.views.html import render_report  # brings in the plotting library
 
         return render_report(
-            runs,
+            lineup,
             found["results"],
             baseline=baseline,
             comparisons=found["comparisons"],

@@ -5,7 +5,8 @@ from dataclasses import replace
 from functools import cached_property
 from itertools import pairwise
 
-from longreach.analysis.comparison import between_runs, flips, is_distinct
+from longreach.analysis.comparison import RunGap, between_runs, flips, is_distinct, side_of
+from longreach.analysis.curve import Curve
 from longreach.analysis.gates import baseline_of
 from longreach.analysis.grid import Grid, make_grid
 from longreach.analysis.ranks import Place, places
@@ -27,7 +28,8 @@ class Lineup:
     def __init__(self, runs: Sequence[Run]) -> None:
         self.runs = {(run.manifest["digest"], run.model, run.strategy): run for run in runs}
         self._grids: dict[RunKey, Grid] = {}
-        self._compared: dict[tuple[RunKey, RunKey, str, str], Comparison | None] = {}
+        self._curves: dict[tuple[object, ...], Curve] = {}
+        self._places: dict[tuple[object, ...], list[Place]] = {}
 
     def results(self, threshold: float | None = None, share: float | None = None) -> list[Result]:
         """One for each run and kind of length. `threshold` or `share` replaces the suite's rule."""
@@ -41,12 +43,15 @@ class Lineup:
         return self.runs[_key(result)]
 
     def ranked(self, table: Sequence[Result]) -> list[Place]:
-        def side(first: int, second: int) -> int:
-            found = self.compare(table[first], table[second])
-            within = found["within"] if found and found["distinct"] else None
-            return (within["low"] > 0) - (within["high"] < 0) if within else 0
+        keys = list(map(_key, table))
+        if (name := (*keys, table[0]["measure"], table[0]["unit"])) not in self._places:
+            curves = [self._curve(key, self._kind(table[0]).headline) for key in keys]
 
-        return places(table, side)
+            def side(a: int, b: int) -> int:
+                return side_of(curves[a], curves[b]) if self._paired(keys[a], keys[b]) else 0
+
+            self._places[name] = places(table, side)
+        return self._places[name]
 
     def ranks(self, results: Sequence[Result]) -> list[Rank]:
         return [
@@ -87,22 +92,15 @@ class Lineup:
 
     def compare(self, first: Result, second: Result, *, fully: bool = False) -> Comparison | None:
         """`first` less `second`. None if they have no scores on the same items."""
-        ours, theirs, unit = _key(first), _key(second), (first["measure"], first["unit"])
-        kinds = length_kinds(self.runs[ours].manifest)
-        kind = next(kind for kind in kinds if (kind.measure, kind.unit) == unit)
-        if fully:
-            return self.between(ours, theirs, kind, fully=True)
-        if (key := (ours, theirs, *unit)) not in self._compared:
-            self._compared[key] = self.between(ours, theirs, kind)
-        return self._compared[key]
+        return self.between(_key(first), _key(second), self._kind(first), fully=fully)
 
     def between(
         self, first: RunKey, second: RunKey, kind: LengthKind, *, fully: bool = False
     ) -> Comparison | None:
-        if first[0] != second[0] and self._ids[first[0]] != self._ids[second[0]]:
-            return None
-        ours, theirs = self._grid(first), self._grid(second)
-        if not (gap := between_runs(ours, theirs, kind.headline)):
+        def gap_on(tasks: Sequence[str]) -> RunGap | None:
+            return between_runs(self._curve(first, tasks), self._curve(second, tasks))
+
+        if not (self._paired(first, second) and (gap := gap_on(kind.headline))):
             return None
         found: Comparison = {
             "first": {"model": first[1], "strategy": first[2]},
@@ -118,22 +116,43 @@ class Lineup:
             "flips": None,
         }
         if fully:
-            gaps = {task: between_runs(ours, theirs, [task]) for task in kind.tasks}
+            gaps = {task: gap_on([task]) for task in kind.tasks}
             found["tasks"] = [
                 {"task": task, **own.whole, "within": own.within}
                 for task, own in gaps.items()
                 if own
             ]
-            found["flips"] = list(flips(ours, theirs, kind.tasks))
+            found["flips"] = list(flips(self._grid(first), self._grid(second), kind.tasks))
         return found
 
+    def grid_of(self, result: Result) -> Grid:
+        return self._grid(_key(result))
+
+    def _kind(self, result: Result) -> LengthKind:
+        kinds, unit = (
+            length_kinds(self.run_of(result).manifest),
+            (result["measure"], result["unit"]),
+        )
+        return next(kind for kind in kinds if (kind.measure, kind.unit) == unit)
+
+    def _paired(self, first: RunKey, second: RunKey) -> bool:
+        """Whether two runs have the same samples."""
+        return first[0] == second[0] or self._ids[first[0]] == self._ids[second[0]]
+
     @cached_property
-    def _ids(self) -> dict[str, list[str]]:
+    def _ids(self) -> dict[str, int]:
+        """By release, a number that those with the same samples share."""
         one_each = {release: run for (release, *_), run in self.runs.items()}
-        return {
-            key: [case.id for case in SampleTable.of(run.samples).cases]
-            for key, run in one_each.items()
-        }
+        numbers: dict[tuple[str, ...], int] = {}
+        ids = (tuple(c.id for c in SampleTable.of(run.samples).cases) for run in one_each.values())
+        return dict(
+            zip(one_each, (numbers.setdefault(own, len(numbers)) for own in ids), strict=True)
+        )
+
+    def _curve(self, key: RunKey, tasks: Sequence[str]) -> Curve:
+        if (name := (key, *tasks)) not in self._curves:
+            self._curves[name] = Curve([self._grid(key)[task] for task in tasks])
+        return self._curves[name]
 
     def _grid(self, key: RunKey) -> Grid:
         if key not in self._grids:
@@ -151,10 +170,17 @@ def tables_of(results: Iterable[Result]) -> list[list[Result]]:
 
 
 def summarize(
-    run: Run, *, threshold: float | None = None, share: float | None = None
+    run: Run,
+    *,
+    threshold: float | None = None,
+    share: float | None = None,
+    like: Grid | None = None,
 ) -> list[Result]:
-    """One result for each kind of length. `threshold` or `share` replaces the suite's rule."""
-    return list(_results(run, make_grid(run), threshold, share))
+    """One result for each kind of length. `threshold` or `share` replaces the suite's rule.
+
+    `like` is the grid of any run on the same release, which saves time.
+    """
+    return list(_results(run, make_grid(run, like), threshold, share))
 
 
 def compare(first: Run, second: Run) -> list[Comparison]:

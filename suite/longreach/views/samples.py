@@ -5,13 +5,14 @@ from collections.abc import Iterable, Iterator
 from contextlib import nullcontext
 from itertools import islice
 from pathlib import Path
-from typing import Any, BinaryIO, cast, get_args
+from typing import Any, BinaryIO, cast
 
 import orjson
 
 from longreach.analysis.result import Entrant
+from longreach.core.columns import STATUSES, SampleTable
 from longreach.core.lengths import format_length, parse_length
-from longreach.core.sample import Run, Sample, Status
+from longreach.core.sample import Run, Sample
 from longreach.errors import InputError, suggest
 from longreach.scoring.streaming import streamed_runs
 from longreach.store.replies import FILE
@@ -57,7 +58,7 @@ def sample_rows(
         "--model", [models] if isinstance(models, str) else models, {r.name for r in found}
     )
     wanted = _chosen("--tasks", tasks, {name for name, _ in infos})
-    states = _chosen("--status", statuses, set(get_args(Status)))
+    states = _chosen("--status", statuses, set(STATUSES))
     offered = {format_length(length) for _, info in infos for length in info["lengths"]}
     asked = [format_length(parse_length(length)) for length in _words(lengths)]
     sizes = set(map(parse_length, _chosen("--lengths", asked, offered)))
@@ -66,14 +67,20 @@ def sample_rows(
             raise InputError(f"{flag} is a score from 0 to 100, not {score:g}.")
 
     def keeps(row: SampleRow) -> bool:
-        if row["length"] not in sizes or row["status"] not in states:
-            return False
         if row["score"] is None:
             return min_score is None and max_score is None
         return bool((min_score or 0) <= row["score"] <= (100 if max_score is None else max_score))
 
-    parts = (part for run in found if run.name in names for part in run.tasks(wanted))
-    return filter(keeps, (_row(part, sample) for part in parts for sample in part.samples))
+    kept = [status for status in STATUSES if status in states]
+    rows = (
+        _row(part, sample)
+        for run in found
+        if run.name in names
+        for part in run.tasks(wanted)
+        for sample in SampleTable.of(part.samples).where(kept)
+        if sample.case.length in sizes
+    )
+    return filter(keeps, rows)
 
 
 def _words(given: Choice) -> list[str | int]:
@@ -174,11 +181,19 @@ def _table(rows: Iterator[SampleRow]) -> list[Block]:
             shown,
         ]
 
-    shown = [cells(row) for row in islice(rows, _TABLE_ROWS)]
+    # An adaptive run skips nearly all of its samples, so those come last.
+    others: list[SampleRow] = []
+    skipped: list[SampleRow] = []
+    count = 0
+    for row in rows:
+        count += 1
+        if len(own := skipped if row["status"] == "skipped" else others) < _TABLE_ROWS:
+            own.append(row)
+    shown = [cells(row) for row in (others + skipped)[:_TABLE_ROWS]]
     if not shown:
         return [Lines(["No sample matches."])]
     header = ["Sample", "Model", "Status", "Score", "Seconds", "Cost", "Reply"]
-    more = sum(1 for _ in rows)
+    more = count - len(shown)
     rest = [f"{more:,} more. Filter them, or write them all with --format jsonl, csv or parquet."]
     lone = len(models := {row[1] for row in shown}) == 1  # then it is a title, not a column
     kept = [n for n in range(len(header)) if any(row[n] for row in shown) and not (lone and n == 1)]

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
+from longreach.analysis.grid import Grid
 from longreach.analysis.result import NO_SCORE, CurvePoint, Result, Score, own_mean
 from longreach.core.lengths import format_length
 from longreach.core.manifest import Manifest
@@ -37,6 +38,7 @@ class Standing:
 
     run: Run
     result: Result
+    grid: Grid
     rank: int | None = None
     rank_best: int | None = None
     rank_worst: int | None = None
@@ -204,15 +206,16 @@ class Board:
         return BoardValue(text, order, effective_span(effective, self.lengths).replace(">=", "≥"))
 
 
-def boards_of(runs: Sequence[Run], results: Sequence[Result]) -> list[Board]:
+def boards_of(runs: Sequence[Run] | Lineup, results: Sequence[Result]) -> list[Board]:
     """One ranked board for each design of release and kind of length."""
-    lineup = Lineup(runs)
+    lineup = runs if isinstance(runs, Lineup) else Lineup(runs)
     return [
         Board(
             [
                 Standing(
                     lineup.run_of(table[index]),
                     table[index],
+                    lineup.grid_of(table[index]),
                     rank,
                     best,
                     worst,
