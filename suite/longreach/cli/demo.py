@@ -11,7 +11,8 @@ from longreach.cli import options
 from longreach.cli.measure import measure
 
 _MODEL = "local/HuggingFaceTB/SmolLM2-135M-Instruct"
-_WINDOW = "4K"
+_TASK = "lookup"  # the one that so small a model can do
+_SAMPLES = 400
 _HOSTED = "openai/gpt-5.4-mini"
 _STARTER = "Run `starter` instead, with"
 
@@ -36,7 +37,7 @@ def demo(
     if samples is not None or lengths is not None:
         _run_starter(out.expanduser(), 5 if samples is None else samples, lengths or "256,1K,2K")
     else:
-        measure([_MODEL], out=out, window=_WINDOW)
+        measure([_MODEL], out=out, tasks=_TASK, max_samples=_SAMPLES)
         _suggest(f"longreach measure -m {_HOSTED} --max-cost 20")
 
 
@@ -56,4 +57,4 @@ def _run_starter(out: Path, samples: int, lengths: str) -> None:
 def _suggest(command: str) -> None:
     from longreach.terminal import printable
 
-    print(f"\nThe same for a hosted model, with OPENAI_API_KEY set:\n  {printable(command)}")
+    print(f"\nFor a hosted model, with OPENAI_API_KEY set:\n  {printable(command)}")
