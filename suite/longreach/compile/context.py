@@ -140,15 +140,17 @@ class Context:
         for piece, (start, end) in zip(self.layout.pieces, self._printed.spans, strict=True):
             part: Part = piece.part if piece.member == member else "rival"
             parts += [(part, start + a, start + b) for a, b in piece.quoted or [(0, end - start)]]
-        turns = [
-            (-len(frame.before), Message(role="user", content=frame.before + text + frame.after))
-        ]
-        if self.task.chat:
-            turns = list(split_turns(text + frame.after))
+        if not self.task.chat:
+            at, last = len(frame.before), len(frame.earlier)
+            content = "".join([frame.before, text, frame.after])
+            return [*frame.earlier, {"role": "user", "content": content}], [
+                {"part": part, "message": last, "start": at + start, "end": at + end}
+                for part, start, end in parts
+            ]
+        turns = list(split_turns(text + frame.after))
         starts, spans = [at for at, _ in turns], list[MessageSpan]()
         for part, start, end in parts:
-            first = bisect_left(starts, start) if self.task.chat else 0
-            for n in range(first, max(bisect_right(starts, end), 1)):
+            for n in range(bisect_left(starts, start), max(bisect_right(starts, end), 1)):
                 at, message = turns[n]
                 span = max(start - at, 0), min(end - at, len(message["content"]))
                 spans.append(

@@ -32,14 +32,6 @@ def smallest(keys: NDArray[np.uint64], count: int) -> Ints:
 
 
 def _argsort(keys: NDArray[np.uint64]) -> Ints:
-    """`np.argsort`, by the quicker sorting of values: each key's last bits give way to its place.
-
-    That is the same order unless two keys agree in all their other bits.
-    """
-    bits = np.uint64(len(keys).bit_length())
-    packed = keys >> bits << bits | np.arange(len(keys), dtype=np.uint64)
-    packed.sort()
-    high = packed >> bits
-    if (high[1:] == high[:-1]).any():
-        return np.argsort(keys).astype(np.int64, copy=False)
-    return (packed ^ high << bits).view(np.int64)
+    """`np.argsort`, but quicker: a radix sort by the first 16 bits leaves little to be sorted."""
+    nearly = (keys >> np.uint64(48)).astype(np.uint16).argsort(kind="stable")
+    return nearly.take(keys.take(nearly).argsort(kind="stable")).astype(np.int64, copy=False)

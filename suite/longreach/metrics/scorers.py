@@ -70,11 +70,16 @@ def _code_scores(prefix: str, reply: str, passed: bool | None) -> tuple[float, f
     return float(passed), float(passed and bool(reply.strip()))
 
 
+@cache
+def _parameters(function: Callable[..., str]) -> frozenset[str]:
+    return frozenset(inspect.signature(function).parameters)
+
+
 def reference_reply(scorer: Scorer, case: Case) -> str:
     """The required prefix, then the answers as the metric reads them. It ignores `extract`."""
     metric, key = find_metric(scorer["metric"]), key_of(case)
     offered = {**(scorer.get("options") or {}), "gains": key.gains}
-    taken = inspect.signature(metric.write).parameters
+    taken = _parameters(metric.write)
     keywords = {name: value for name, value in offered.items() if name in taken}
     return (case.required_prefix or "") + metric.write(key.references, **keywords)
 

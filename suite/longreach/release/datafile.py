@@ -17,6 +17,20 @@ from longreach.formats.records import LineWriter
 _WINDOW_LOG = 27
 
 
+def _compressor(shared: int | None) -> zstandard.ZstdCompressor:
+    """`shared` is the size of a line, where it mostly repeats the last one, as in a group.
+
+    Looking back only that far is several times quicker, and makes almost as small a file.
+    """
+    level, options = 3, {"window_log": _WINDOW_LOG, "enable_ldm": True}
+    if shared and (window := max(shared.bit_length() + 1, 19)) <= _WINDOW_LOG:
+        level, options = 1, {"window_log": window, "hash_log": window - 3}
+    parameters = zstandard.ZstdCompressionParameters.from_level(
+        level, write_checksum=True, **options
+    )
+    return zstandard.ZstdCompressor(compression_params=parameters)
+
+
 class DataFile:
     """Takes the records of one task at one length. With no folder, it only hashes them."""
 
@@ -30,15 +44,12 @@ class DataFile:
         if folder is not None:
             (folder / self._path).parent.mkdir(parents=True, exist_ok=True)
             self._stream = (folder / self._path).open("wb")
-            if compress:
-                parameters = zstandard.ZstdCompressionParameters.from_level(
-                    3, window_log=_WINDOW_LOG, enable_ldm=True, write_checksum=True
-                )
-                compressor = zstandard.ZstdCompressor(compression_params=parameters)
-                self._stream = compressor.stream_writer(self._stream)
+        self._awaits_compressor = compress
 
     def add(self, record: Record) -> None:
-        for part in self._writer.parts(record):
+        parts = self._writer.parts(record)
+        self._start(sum(map(len, parts)) if record.group else None)
+        for part in parts:
             self._sha256.update(part)
             self._bytes += len(part)
             if self._stream is not None:
@@ -47,7 +58,13 @@ class DataFile:
         self._records += 1
         self._tokens += record.tokens
 
+    def _start(self, shared: int | None) -> None:
+        if self._awaits_compressor and self._stream is not None:
+            self._stream = _compressor(shared).stream_writer(self._stream)
+            self._awaits_compressor = False
+
     def close(self) -> FileInfo:
+        self._start(None)
         if self._stream is not None:
             self._stream.close()
             self._stream = None

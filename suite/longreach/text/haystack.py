@@ -11,8 +11,9 @@ if TYPE_CHECKING:
     from longreach.text.signatures import Signatures
 
 _PUNCTUATION = string.punctuation.encode()
-_BLOCK = 1 << 15  # characters, roughly
-_KEPT_BLOCKS = 512
+_BLOCK = 1 << 12  # characters, roughly. Past `_KEPT_BLOCKS` of them, each is eight times as large
+_KEPT_BLOCKS = 2048
+_FEW = 4  # searches, which are quicker than making signatures
 
 
 def squeeze(text: str) -> bytes:
@@ -32,12 +33,16 @@ class Haystack:
         self._texts = texts
         sample = texts[:: len(texts) // 64 + 1]
         self._each = _BLOCK * len(sample) // (sum(map(len, sample)) + 1) + 1  # texts in a block
+        self._searches, self._kept = 0, _KEPT_BLOCKS
+        if len(texts) > self._each * _KEPT_BLOCKS:
+            self._each = 8 * _BLOCK * len(sample) // (sum(map(len, sample)) + 1) + 1
+            self._searches, self._kept = _FEW, _KEPT_BLOCKS // 8 + 1
         self._size = -(-len(texts) // self._each)
         self._blocks: dict[int, _Block] = {}
 
     def _block(self, number: int) -> _Block:
         if number not in self._blocks:
-            if len(self._blocks) >= _KEPT_BLOCKS:
+            if len(self._blocks) >= self._kept:
                 self._blocks.popitem()
             texts = self._texts[number * self._each : (number + 1) * self._each]
             text = squeeze("\0".join([text.replace("\0", " ") for text in texts]))
@@ -54,7 +59,9 @@ class Haystack:
     def having(self, words: Sequence[str]) -> Iterator[int]:
         """The numbers of the texts that, once squeezed, hold every word, if only inside another."""
         longest, *others = wanted = sorted(map(str.encode, words), key=len, reverse=True)
-        for number in self._signatures.possible(wanted) if self._size > 4 else range(self._size):
+        self._searches += 1
+        signed = self._size > 2 and self._searches > _FEW
+        for number in self._signatures.possible(wanted) if signed else range(self._size):
             text, starts = self._block(number)
             at = text.find(longest)
             while at >= 0:

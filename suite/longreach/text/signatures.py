@@ -5,15 +5,23 @@ such bytes in a row. A block that lacks one of a word's bits cannot hold the wor
 """
 
 from collections.abc import Iterable
+from itertools import islice
 
 import numpy as np
 from numpy.typing import NDArray
 
+_FACTOR = 0x9E3779B1
+_ENOUGH = 12  # hashes, to rule out nearly every other block
+
+
+def _hash(four: bytes) -> int:
+    return (int.from_bytes(four, "little") * _FACTOR & 0xFFFFFFFF) >> 16
+
 
 def _hashes(text: bytes) -> NDArray[np.uint32]:
-    """A 16-bit hash of every four bytes in a row."""
-    fours = np.ndarray(max(len(text) - 3, 0), np.uint32, text, strides=(1,))
-    hashes: NDArray[np.uint32] = fours * np.uint32(0x9E3779B1) >> np.uint32(16)
+    """The `_hash` of every four bytes in a row."""
+    fours = np.ndarray(max(len(text) - 3, 0), "<u4", text, strides=(1,))
+    hashes: NDArray[np.uint32] = fours * np.uint32(_FACTOR) >> np.uint32(16)
     return hashes
 
 
@@ -28,7 +36,9 @@ class Signatures:
 
     def possible(self, words: list[bytes]) -> list[int]:
         """The numbers of the blocks that may hold all the words."""
-        columns = self._table.take(np.concatenate(list(map(_hashes, words))), axis=1)
+        places = ((word, at) for word in words for at in range(len(word) - 3))
+        hashes = [_hash(word[at : at + 4]) for word, at in islice(places, _ENOUGH)]
+        columns = self._table.take(hashes, axis=1)
         bits = np.unpackbits(np.bitwise_and.reduce(columns, axis=1), count=self._size)
         numbers: list[int] = bits.nonzero()[0].tolist()
         return numbers
