@@ -148,9 +148,9 @@ def reach():
 
 # A suite's tasks (None for all), and the items and length that are taken ten times.
 TENFOLD = {
-    "ruler": (["cwe", "niah_multikey_2", "niah_single_2", "qa_1", "vt"], 20, 16384),
-    "reach": (["chain", "one_hop"], 100, 8192),
-    "frontier": (None, 1, 8192),
+    "ruler": (["cwe", "niah_single_2", "qa_1"], 10, 4096),
+    "reach": (["chain", "one_hop"], 40, 4096),
+    "frontier": (None, 1, 4096),
 }
 
 

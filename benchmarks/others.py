@@ -4,23 +4,31 @@
     LONGREACH_TEST_DATA=FOLDER python benchmarks/others.py
 
 Only their generators are loaded: the rest of the two packages cannot share an environment.
+
+Each generator is a function called in this process, with its modules and the tokenizer loaded.
+Longreach's also reads its task and corpus, and hashes and writes its files. The last column is
+Longreach's whole command, for which the others have no counterpart here.
 """
 
 import asyncio
 import importlib
 import importlib.util
+import logging
 import os
 import runpy
 import sys
 import tempfile
 import time
 from pathlib import Path
+from statistics import fmean
 from types import SimpleNamespace
 
 import tiktoken
-from build import build
+from build import build, cpu, one_pass, sources
 
+import longreach
 from longreach.corpus.tokenizer import load_tokenizer
+from longreach.release.reader import Release
 
 LENGTH = 32768
 count = load_tokenizer().count  # also lets tiktoken find its vocabulary offline
@@ -76,17 +84,28 @@ def passes(generate):
     start = time.process_time()
     prompts = generate()
     middle = time.process_time()
-    for prompt in prompts:
-        count(prompt)
-    return (middle - start) / (time.process_time() - middle)
+    return (middle - start) / len(prompts) / fmean(cpu(count, each) for each in prompts[::5])
+
+
+def ours(task, samples=500):
+    with tempfile.TemporaryDirectory() as out:
+        options = {"lengths": [LENGTH], "samples": samples, "sources": sources()}
+        seconds = cpu(longreach.build, f"ruler/{task}", out, progress=False, **options)
+        return seconds / one_pass(Release(Path(out)))
 
 
 if __name__ == "__main__":
-    print("| A needle at 32K, in tiktoken passes | Longreach | Other |\n| --- | --- | --- |")
+    logging.disable(logging.WARNING)
+    ours("vt", samples=1)  # loads Longreach's modules
+    print("| A needle at 32K, in tiktoken passes | Longreach | Other | Ahead | The command |")
+    print("| --- | --- | --- | --- | --- |")
     for label, task, name, generate in (
         ("In repeated sentences", "niah_single_1", "lm-eval", lm_eval("repeat")),
         ("Among lookalikes", "niah_multikey_2", "lm-eval", lm_eval("needle")),
         ("In prose", "niah_single_2", "needlehaystack", needlehaystack()),
     ):
-        ours = build("32K", 500, tasks=[task], recount=True)
-        print(f"| {label} | {ours.cpu / ours.one_pass:.2f} | {name}: {passes(generate):.1f} |")
+        own, other = ours(task), passes(generate)
+        command = build("32K", 500, tasks=[task], recount=True)
+        whole = command.cpu / command.one_pass
+        row = [label, f"{own:.2f}", f"{name}: {other:.2f}", f"{other / own:.1f} times"]
+        print("|", " | ".join(row), f"| {whole:.2f} |", flush=True)

@@ -138,7 +138,8 @@ class Compiler:
             if self._supply:
                 self._supply.left_out = LeftOut()
             exclude = [phrase for item in members for phrase in item.exclude]
-            leader, filler = replace(members[0], exclude=exclude), None
+            leader = replace(members[0], exclude=exclude) if members[1:] else members[0]
+            filler = None
             frames = Framer(self.items, self._supply, members)
             seen = set()
             for depths in placements(self.task, members, group.number, length):

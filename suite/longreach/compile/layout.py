@@ -1,5 +1,6 @@
 """One context: filler with the evidence placed in it, countable without being printed."""
 
+import math
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -30,17 +31,21 @@ class Layout:
         if pieces and not size:
             self.places, self.depths = [0] * len(pieces), [None] * len(pieces)
         elif pieces:
-            weights = np.ones(size, np.int64) if by_units else cut.weights + wrap.extra(size)
-            sums = np.concatenate([[0], np.cumsum(weights) + gap])
-            total = int(sums[-1])
+            sums = np.zeros(size + 1, np.int64)
+            (np.ones(size, np.int64) if by_units else cut.weights).cumsum(out=sums[1:])
+            if not by_units:
+                sums += wrap.extra_sums(size)
+            if gap:
+                sums[1:] += gap
+            at, total = sums.item, sums.item(size)
             for n, piece in enumerate(pieces):
                 wanted = piece.depth * total
-                place = min(int(sums.searchsorted(wanted)), size)
-                if place and wanted - sums[place - 1] <= sums[place] - wanted:
+                place = min(int(sums.searchsorted(math.ceil(wanted))), size)
+                if place and wanted - at(place - 1) <= at(place) - wanted:
                     place -= 1
                 place = cut.places[n] if cut.places else place
                 self.places.append(place)
-                self.depths.append(round(int(sums[place]) / total, 6) if total else None)
+                self.depths.append(round(at(place) / total, 6) if total else None)
         # Padding goes at the start, unless it would come before evidence that belongs first.
         self._pad_last = bool(wrap.closing) or (
             bool(pieces) and self.places[0] == 0 and (size > 0 or pieces[0].depth < 0.5)
@@ -50,7 +55,7 @@ class Layout:
 
     @cached_property
     def adds_up(self) -> bool:
-        self._wrap.extra(self.units)
+        self._wrap.extra_sums(self.units)  # which finds out whether that many wrappers add up
         regular = all(self._wrap.scale.is_regular(piece.text) for piece in self.pieces)
         return regular and self.cut.regular and self._wrap.adds_up
 
@@ -97,7 +102,7 @@ class Layout:
         ends_placed = bool(placed) and self.places[-1] == len(cut.texts)
         first = placed[0] if starts_placed else (cut.texts[0], int(cut.weights[0]))
         last = placed[-1] if ends_placed else (cut.texts[-1], int(cut.weights[-1]))
-        inner = int(cut.weights.sum() + wrap.extra(self.units)[1:-1].sum())
+        inner = int(cut.weights.sum()) + wrap.inner_extra(self.units)
         inner += sum(weight for _, weight in placed) - first[1] - last[1]
         ends = wrap.around(first[0], 0), wrap.around(last[0], self.units - 1)
         return wrap.separator.join(ends), inner

@@ -85,7 +85,7 @@ class Selection:
         self.dropped.clear()
         wanted = self._task.samples
         for group in form_groups(self._sound(), self._task, self.compiler.items):
-            yield replace(group, asked=min(group.asked, wanted))
+            yield group if group.asked <= wanted else replace(group, asked=wanted)
             if (wanted := wanted - group.asked) <= 0:
                 return
         if wanted == self._task.samples:

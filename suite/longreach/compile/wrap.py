@@ -24,7 +24,6 @@ class Wrap:
         self._count = count
         self._sides: list[tuple[str, str]] = []
         self._joints: list[str] = []  # what precedes each unit's text
-        self._extra: Ints = np.zeros(0, dtype=np.int64)
         self._extra_sums: Ints = np.zeros(1, dtype=np.int64)
         self.first = self._render(1)
         self.scale = Scale(count, self.separator, *self.first)
@@ -61,22 +60,20 @@ class Wrap:
             extra.append(Scale(self._count, self.separator, *sides).weigh("a") - self._plain)
             if not (touching and before.endswith(touching[0]) and after == self.first[1]):
                 self._independent = False
-        self._extra = np.concatenate([self._extra, np.array(extra, dtype=np.int64)])
-        self._extra_sums = np.concatenate([[0], np.cumsum(self._extra)])
-
-    def extra(self, units: int) -> Ints:
-        """How much more each of the first wrappers weighs than the very first."""
-        if self._template is None:
-            return np.zeros(units, dtype=np.int64)
-        self._reach(units)
-        return self._extra[:units]
+        sums = self._extra_sums[-1] + np.cumsum(extra, dtype=np.int64)
+        self._extra_sums = np.concatenate([self._extra_sums, sums])
 
     def extra_sums(self, units: int) -> Ints | int:
-        """The sums of `extra` over 0, 1 and so on up to `units` wrappers."""
+        """How much the first 0, 1 and up to `units` wrappers weigh beyond as many of the first."""
         if self._template is None:
             return 0
         self._reach(units)
         return self._extra_sums[: units + 1]
+
+    def inner_extra(self, units: int) -> int:
+        """The same for all those wrappers but the first and the last."""
+        sums = self.extra_sums(units)
+        return 0 if isinstance(sums, int) else int(sums[-2] - sums[1])
 
     def around(self, text: str, index: int) -> str:
         if self._template is None:

@@ -21,6 +21,7 @@ from longreach.text.tables import NUMBER, AmbiguousCell
 _THOUSANDS = re.compile(r"\s*[-+]?[1-9]\d{0,2}\.\d{3}\s*")
 _FINITE = re.compile(r"\s*[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d\d?)?\s*")
 _NO_DEFAULT = object()
+_PRINTABLE = (str, int, float, Undefined)
 
 
 def _correcting(check: Callable[..., object]) -> Callable[..., None]:
@@ -37,7 +38,7 @@ def _correcting(check: Callable[..., object]) -> Callable[..., None]:
 
 def as_text(value: Any) -> str:
     """The text of a value. Only text and numbers have one: `None` or `['a']` is a mistake."""
-    if isinstance(value, str | int | float | Undefined):
+    if isinstance(value, _PRINTABLE):
         return str(value)
     if isinstance(value, list | tuple):
         raise ValueError("it gives a list where text is due. Pick one entry, or use '| join'")

@@ -83,8 +83,53 @@ class _Meter(NodeTransformer):
         return node
 
 
+def _path(node: nodes.Node) -> tuple[str, ...] | None:
+    """The keys that lead from the scope to `name` or `name.field`. None for anything else."""
+    match node:
+        case nodes.Name(name=name) if name != "self":
+            return (name,)
+        case nodes.Getattr(node=owner, attr=field) if keys := _path(owner):
+            return (*keys, field)
+    return None
+
+
 @lru_cache(maxsize=4096)
 def _compile(source: str) -> Callable[[Scope], Any]:
+    """Most templates only put names and fields between texts. Jinja is not needed to do that.
+
+    Where each of them is there and is plain text, and the whole is within the limit, the sandbox
+    has nothing to convert or refuse. Every other case is left to it.
+    """
+    match _parse(source)[0].body:
+        case [nodes.Output(nodes=printed)]:
+            parts = [n.data if isinstance(n, nodes.TemplateData) else _path(n) for n in printed]
+        case _:
+            parts = [None]
+    if None in parts:
+        return _compile_with_jinja(source)
+
+    def fill(scope: Scope) -> Any:
+        texts = []
+        for part in parts:
+            value: Any = part
+            if type(part) is tuple:
+                value = scope
+                for key in part:
+                    value = value.get(key) if type(value) is dict else None
+                if type(value) is not str:
+                    return _compile_with_jinja(source)(scope)
+            texts.append(value)
+        budget = current.get()
+        if sum(map(len, texts)) > budget.most_size:
+            return _compile_with_jinja(source)(scope)
+        budget.steps = 0
+        return "".join(texts)
+
+    return fill
+
+
+@lru_cache(maxsize=4096)
+def _compile_with_jinja(source: str) -> Callable[[Scope], Any]:
     _, lost = _parse(source)
     tree = _Meter().visit(sandbox().parse(source))
     match tree.body:
