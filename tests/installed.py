@@ -106,11 +106,11 @@ def main(folder, sources, local):
     if local:
         python(ROOT / "tests/cpu_torch.py")
     for source in sources:
-        url = source if "://" in source else (Path.cwd() / source).as_uri()
         pip("uninstall", "--yes", "longreach")
-        install(f"longreach{'[local]' * local} @ {url}")
+        install(source if "://" in source else Path(source).resolve())
         check(use)
         if local:
+            install("longreach[local]")  # the extra of the copy that is installed
             check(measure_local)
         print(f"Installed from {source}, it builds, runs and reports.")
 
