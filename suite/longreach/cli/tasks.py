@@ -1,5 +1,6 @@
 """`longreach list`, `new` and `validate`."""
 
+import gc
 import shlex
 from pathlib import Path
 from typing import Annotated
@@ -7,7 +8,6 @@ from typing import Annotated
 import typer
 
 from longreach import api
-from longreach.heap import collector_paused
 from longreach.terminal import printable
 
 
@@ -43,7 +43,7 @@ def validate(
     ] = None,
 ) -> None:
     """Check task files, and give all their faults at once."""
-    with collector_paused():
-        from longreach.validating import validate_all
+    gc.set_threshold(200_000)  # most of its time goes to imports, which leave no garbage
+    from longreach.validating import validate_all
 
     validate_all(paths or [], lambda target, found: print(printable(f"ok  {target}: {found}")))

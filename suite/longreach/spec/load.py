@@ -22,8 +22,9 @@ from longreach.core.task import (
     variant_label,
 )
 from longreach.errors import InputError, InvalidFileError, Problem, suggest
+from longreach.formats.conformance import load_schema
 from longreach.formats.document import Document, load_document
-from longreach.formats.schema import load_schema, schema_problems
+from longreach.formats.schema import schema_problems
 from longreach.formats.tasks import (
     FILLER_KINDS,
     fill_defaults,
@@ -211,8 +212,8 @@ class Loader:
         eldest = next((each for each, _ in chain if not each.name.startswith("_")), path)
         spec.setdefault("family", files.name_of(eldest))
         with self._despite_faults():
-            catalogue = self._document(_CATALOGUE, "suite")
-            for layer in (catalogue, *suites, *(document for _, document in chain)):
+            shared = [self._document(_CATALOGUE, "suite")] if _named_sources(spec) else []
+            for layer in (*shared, *suites, *(document for _, document in chain)):
                 for source in layer.data.get("sources", {}):
                     declared = layer.template(("sources", source))
                     sources[source] = read_source(source, declared, Path(layer.file).parent)
@@ -229,13 +230,12 @@ class Loader:
         group = spec.get("group")
         if (group.get("size") if isinstance(group, dict) else group) == 1:
             del spec["group"]  # switches off the group of a task that this one extends
-        for outer, key in (("items", "source"), ("filler", "corpus")):
-            wanted = spec[outer].get(key) if isinstance(spec.get(outer), dict) else None
-            if isinstance(wanted, str) and wanted in sources:
+        for keys, wanted in _named_sources(spec).items():
+            if wanted in sources:
                 used[wanted] = sources[wanted]
-            elif isinstance(wanted, str):
+            else:
                 cause = f"there is no source '{wanted}'. {suggest(wanted, sources)}"
-                self.problems.append(document.problem((outer, key), cause))
+                self.problems.append(document.problem(keys, cause))
         for key in ("prompt", "answers"):
             if key not in spec:
                 about = load_schema("task")["properties"][key]["description"]
@@ -264,6 +264,15 @@ class Loader:
         )
         needed = 2 if needs_format_2(task) or stages.reads_units or own else 1
         return replace(task, format=needed, declared={**task.declared, "format": needed})
+
+
+def _named_sources(spec: dict[str, Any]) -> dict[Keys, str]:
+    """The sources that a task reads, by the keys that name them."""
+    return {
+        (outer, key): name
+        for outer, key in (("items", "source"), ("filler", "corpus"))
+        if isinstance(spec.get(outer), dict) and isinstance(name := spec[outer].get(key), str)
+    }
 
 
 def _overlay(merged: Document, layer: Document, keys: Iterable[str]) -> None:
