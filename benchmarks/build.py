@@ -146,11 +146,12 @@ def reach():
             yield f"CPU for a data file of `reach` at {size // 1024}K", "none", found
 
 
-# A suite's tasks (None for all), and the items and length that are taken ten times.
+# A suite's tasks (None for all), the items to multiply at 4K, and those to lengthen from 24K.
 TENFOLD = {
-    "ruler": (["cwe", "niah_single_2", "qa_1"], 10, 4096),
-    "reach": (["chain", "one_hop"], 40, 4096),
-    "frontier": (None, 1, 4096),
+    "ruler": (["cwe", "niah_single_2", "qa_1"], 20, 2),
+    "reach": (["chain", "one_hop"], 40, 20),
+    "frontier": (None, 5, 1),  # `audit` makes some of its probes only from five items on
+    "languages": (["needle_de", "needle_zh"], 5, 1),
 }
 
 
@@ -170,11 +171,13 @@ def tenfold(*suites):
     logging.disable(logging.WARNING)
     steps("ruler", "vt", 1, 1024)  # imports, and loads the tokenizer
     for suite in suites or TENFOLD:
-        tasks, samples, size = TENFOLD[suite]
+        tasks, many, few = TENFOLD[suite]
         for task in tasks or [each.name for each in load_suite(suite).tasks]:
-            usual = steps(suite, task, samples, size)
-            for what, more in (("items", (10 * samples, size)), ("length", (samples, 10 * size))):
-                pairs = zip(steps(suite, task, *more), usual, strict=True)
+            for what, usual, more in (
+                ("items", (many, 4096), (10 * many, 4096)),
+                ("length", (few, 24576), (few, 245760)),
+            ):
+                pairs = zip(steps(suite, task, *more), steps(suite, task, *usual), strict=True)
                 found = ", ".join(f"{large / small:.1f} ({large:.1f} s)" for large, small in pairs)
                 work = f"CPU of build, audit, verify, --deep for 10 times the {what}: {task}"
                 yield work, "at most 11 times", found

@@ -31,9 +31,15 @@ class Locator:
     def __init__(self, supply: Supply[Any]) -> None:
         self._supply, self._separator = supply, supply.wrap.separator
         self._joined: tuple[Pool, str, list[int]] | None = None
+        self._last: tuple[tuple[str, str | None], Found | str] | None = None
 
     def find(self, item: Item) -> Found | str:
-        """The evidence's place, or why it has none."""
+        """The evidence's place, or why it has none. An item asks again at each depth."""
+        if not self._last or self._last[0] != (item.id, item.variant):
+            self._last = (item.id, item.variant), self._search(item)
+        return self._last[1]
+
+    def _search(self, item: Item) -> Found | str:
         pool = self._supply.document(item)
         if not self._joined or self._joined[0] is not pool:
             sizes = (len(text) + len(self._separator) for text in pool.texts)

@@ -171,7 +171,9 @@ def compile_recipe(
     if jobs is None:
         jobs = min(os.cpu_count() or 1, 16) if total > _WORTH_WORKERS else 1
     # The largest first: workers finish together, and a corpus that is too small shows at once.
-    keys = sorted(sizes, key=lambda key: (-key.length * sizes[key].records, key))
+    # Of one size, those that read a source take longest.
+    plain = {name: not order.task.sources for name, order in recipe.orders.items()}
+    keys = sorted(sizes, key=lambda key: (-key.length * sizes[key].records, plain[key.task], key))
     with Progress(
         console=stderr,
         transient=True,

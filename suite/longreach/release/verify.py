@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import Literal
 
@@ -146,6 +147,7 @@ def _findings(
 ) -> Iterator[Finding]:
     """In file order, with only a few records in memory."""
     task = manifest["tasks"][file["task"]]
+    count = lru_cache(4 * _THREADS)(count)  # the records of a group have the same context
     pending: deque[Future[Finding]] = deque()
     with ThreadPoolExecutor(_THREADS) as pool:
         for line in lines:

@@ -8,7 +8,7 @@ from typing import Any
 from jinja2 import StrictUndefined, pass_context
 from jinja2.filters import FILTERS as JINJA_FILTERS
 from jinja2.filters import make_attrgetter
-from jinja2.runtime import Context
+from jinja2.runtime import Context, LoopContext
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 from jinja2.tests import TESTS
 from jinja2.utils import Namespace
@@ -205,6 +205,8 @@ class Sandbox(ImmutableSandboxedEnvironment):
         if isinstance(obj, dict):
             return self.getitem(obj, attribute)
         if type(obj) is Random and attribute in METHODS:  # the commonest case, and safe
+            return getattr(obj, attribute)
+        if type(obj) is LoopContext and attribute in ("index", "index0", "first", "last"):
             return getattr(obj, attribute)
         return super().getattr(obj, attribute)
 
