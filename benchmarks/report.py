@@ -1,27 +1,29 @@
 """How long `longreach report` takes on 20 models of 39,000 replies each.
 
-python benchmarks/report.py
+python benchmarks/report.py [CHECKOUT]
+
+CHECKOUT is that of another commit, which is timed beside this one. Each reports on runs that its
+own benchmark wrote. They take turns, and each one's best round counts. BLAS gets one thread: on a
+busy machine its idle threads spin, which would be counted as work.
 """
 
 import json
-import resource
-import sqlite3
+import os
 import subprocess
 import sys
 import tempfile
-import time
-from contextlib import closing
 from itertools import count
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
-from longreach.store.replies import FILE
 from longreach.views.escape import markdown_table
 from simulated import noisy, ruler_plan, store_runs
 
-MODELS = 20
+HERE = Path(__file__).resolve().parents[1]
+MODELS, ROUNDS = 20, 3
 WORDS = [f"spec{letter}al" for letter in "abcdefghijklmnopqrst"]
+WRITE = "import pathlib, report, sys; report.write(pathlib.Path(sys.argv[1]))"
 
 
 def write(folder):
@@ -39,29 +41,50 @@ def write(folder):
     store_runs(folder, ruler_plan(), models, reply)
 
 
-def main():
-    with tempfile.TemporaryDirectory() as scratch:
-        folder = Path(scratch, "runs")
-        write(folder)
-        start = time.perf_counter()
-        with closing(sqlite3.connect(folder / FILE)) as database:
-            replies = len(database.execute("SELECT * FROM samples").fetchall())
-        reading = time.perf_counter() - start
+def python(checkout, *arguments):
+    """Runs Python on a checkout's code. Gives its CPU seconds and its peak memory in MB."""
+    own = {"PYTHONPATH": str(checkout / "suite"), "OPENBLAS_NUM_THREADS": "1"}
+    command = [sys.executable, *arguments]
+    child = subprocess.Popen(command, cwd=checkout / "benchmarks", env=os.environ | own)
+    _, status, usage = os.wait4(child.pid, 0)
+    if status:
+        sys.exit(f"{checkout}: {' '.join(map(str, arguments))} failed.")
+    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
 
+
+def scores(file):
+    results = json.loads(file.read_bytes())["results"]
+    keys = ("length", "score", "low", "high")
+    return {r["model"]: [[point[key] for key in keys] for point in r["lengths"]] for r in results}
+
+
+def main(checkouts):
+    with tempfile.TemporaryDirectory() as scratch:
+        places = [(each, Path(scratch, str(n))) for n, each in enumerate(checkouts)]
+        for checkout, runs in places:
+            python(checkout, "-c", WRITE, runs)
         # There is no release on disk, so no prompt can be read.
-        start = time.perf_counter()
-        command = [sys.executable, "-m", "longreach", "report", folder, "--format", "json"]
-        output = subprocess.run(command, check=True, capture_output=True).stdout
-        wall, usage = time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN)
-    results = json.loads(output)["results"]
+        rounds = [
+            [
+                python(at, "-m", "longreach", "report", runs, "-o", runs / "report.json")
+                for at, runs in places
+            ]
+            for _ in range(ROUNDS)
+        ]
+        found = [scores(runs / "report.json") for _, runs in places]
+    best = [min(own) for own in zip(*rounds, strict=True)]
     rows = [
-        ["Wall time (goal: under 15 s)", f"{wall:.1f} s"],
-        ["CPU time", f"{usage.ru_utime + usage.ru_stime:.1f} s"],
-        ["Wall time over that of fetching the rows from SQLite", f"{wall / reading:.1f}"],
-        ["Peak memory", f"{usage.ru_maxrss / 1024:.0f} MB"],
+        [str(checkout), f"{cpu:.1f} s", f"{memory:.0f} MB"]
+        for checkout, (cpu, memory) in zip(checkouts, best, strict=True)
     ]
-    print(markdown_table([f"report on {len(results)} models, {replies:,} replies", ""], rows))
+    print(markdown_table([f"report on {len(found[0])} models", "CPU", "Peak memory"], rows))
+    if checkouts[1:]:
+        each = ", ".join(f"{ours[0] / theirs[0]:.2f}" for ours, theirs in rounds)
+        print(f"Ratio: {best[0][0] / best[1][0]:.2f} (goal: at most 0.5); by round: {each}")
+        print(
+            "Scores and intervals by length:", "the same" if found[0] == found[1] else "DIFFERENT"
+        )
 
 
 if __name__ == "__main__":
-    main()
+    main([HERE, *(Path(each).resolve() for each in sys.argv[1:2])])

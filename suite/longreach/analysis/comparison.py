@@ -22,6 +22,8 @@ from longreach.analysis.grid import CellScores, Grid
 from longreach.analysis.result import Flip, Gain, Interval, RangeGap
 from longreach.analysis.rules import EPSILON
 
+_SURE_TIE = 0.6  # of the way from a difference to an end of its interval: there, 0 is well inside
+
 
 class RunGap(NamedTuple):
     whole: Gain  # over all lengths, where a sample over the window is 0
@@ -53,6 +55,12 @@ def side_of(ours: Curve, theirs: Curve) -> int:
     shared = min(ours.askable, theirs.askable, key=len)
     if ours.bisected or theirs.bisected:
         return _side(_after_search(ours, theirs, shared))
+    if min(ours.plain, theirs.plain) < len(shared) <= min(ours.scored, theirs.scored):
+        # With groups, the difference of the means has nearly the interval of the comparison.
+        rough = difference(ours.mean_of_first(len(shared)), theirs.mean_of_first(len(shared)))
+        value, low, high = rough.points if rough else (0, 0, 0)
+        if _SURE_TIE * (value - high) < value < _SURE_TIE * (value - low):
+            return 0
     side = _side(interval_if(_fitting(ours, theirs, shared)))
     agrees = not side or shared == ours.lengths or _side(interval_if(_whole(ours, theirs)))
     return side if agrees else 0

@@ -1,6 +1,6 @@
 """The mean of some tasks by length: its scores, its means, its drop and its dilution."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from itertools import pairwise, takewhile
 from math import log
@@ -64,16 +64,20 @@ class Curve:
         } | self.assumed
 
     @cached_property
+    def scored(self) -> int:
+        """How many of its first lengths have every score, of several items in each task."""
+        return self._leading(lambda cell: cell.all_scored and bool(np.ptp(cell.items)))
+
+    @cached_property
     def plain(self) -> int:
-        """How many of its first lengths have every score, of several items and without groups.
+        """How many of those have no groups either.
 
         There the mean of two runs' differences is the difference of their means, in every draw.
         """
+        return min(self.scored, self._leading(lambda cell: not cell.family.groups))
 
-        def is_plain(cell: CellScores) -> bool:
-            return cell.all_scored and not cell.family.groups and bool(np.ptp(cell.items))
-
-        return len(list(takewhile(lambda n: all(map(is_plain, self.cells[n])), self.lengths)))
+    def _leading(self, holds: Callable[[CellScores], bool]) -> int:
+        return len(list(takewhile(lambda n: all(map(holds, self.cells[n])), self.lengths)))
 
     def mean_of_first(self, count: int) -> Estimate | None:
         if count not in self._means:

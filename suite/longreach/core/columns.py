@@ -103,7 +103,10 @@ class SampleTable(Sequence[Sample]):
 
     @classmethod
     def at(cls, cases: list[Case], places: Sequence[int], columns: Columns, unsent: Unsent) -> Self:
-        """From the fields of the samples at some positions. The others are unsent or pending."""
+        """From the fields of the samples at some positions. The others are unsent or pending.
+
+        The table takes over the lists in `columns`.
+        """
         own, statuses = np.array(places, np.intp), map(CODES.__getitem__, columns["status"])
         codes = np.full(len(cases), CODES["pending"], np.uint8)
         rows = np.full(len(cases), -1, np.int32)
@@ -112,8 +115,9 @@ class SampleTable(Sequence[Sample]):
             alike = np.array(positions, np.intp)
             codes[alike], rows[alike] = CODES[status], row
         shared = [*(_BLANK | {"note": note} for _, note in unsent), _BLANK]
-        fields = {field: columns[field] + [each[field] for each in shared] for field in _BLANK}
-        return cls(cases, codes, rows, fields)
+        for field in _BLANK:
+            columns[field] += [each[field] for each in shared]
+        return cls(cases, codes, rows, {field: columns[field] for field in _BLANK})
 
     @classmethod
     def of(cls, samples: Sequence[Sample]) -> Self:

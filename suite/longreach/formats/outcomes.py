@@ -5,6 +5,7 @@ that holds a single value throughout need only be checked.
 """
 
 import sqlite3
+from itertools import repeat
 from typing import Any
 
 import orjson
@@ -37,10 +38,11 @@ def read_outcomes(database: sqlite3.Connection, run: int, wanted: range) -> Outc
             for status, note, alike in database.execute(_READ_UNSENT, chunk):
                 table.unsent.setdefault((status, note), []).extend(orjson.loads(alike))
         if positions:
-            steady = {f: own[0] for f, own in columns.items() if _is_steady(own)}
             table.positions += positions
-            for field, column in columns.items():
-                table.columns[field] += column
+            for field, column in table.columns.items():
+                column += columns.get(field) or repeat(steady[field], len(positions))
+            steady = {field: value for field, value in steady.items() if field not in columns}
+            steady |= {field: own[0] for field, own in columns.items() if _is_steady(own)}
     return table
 
 
@@ -51,7 +53,7 @@ def _is_steady(column: list[Any]) -> bool:
 def _read_chunk(
     database: sqlite3.Connection, chunk: dict[str, Any], steady: dict[str, Any]
 ) -> tuple[list[Position], Columns]:
-    """The outcomes that are not unsent. `steady` has the values that they likely all share."""
+    """The outcomes that are not unsent, less the columns that hold only their `steady` value."""
     rows = f"{_IN_CHUNK} AND NOT ({_IS_UNSENT})"
     varied = [field for field in Outcome._fields if field not in steady]
     as_json = [field for field in varied if field not in _NOT_JSON]
@@ -62,8 +64,7 @@ def _read_chunk(
     if surprises:
         return _read_chunk(database, chunk, {})
     positions, *parsed = map(orjson.loads, found)
-    columns = {field: [value] * len(positions) for field, value in steady.items()}
-    columns.update(zip(as_json, parsed, strict=True))
+    columns = dict(zip(as_json, parsed, strict=True))
     if positions and (exact := [field for field in varied if field in _NOT_JSON]):
         # Both queries walk the primary key, and so give the rows in one order.
         values = database.execute(f"SELECT {', '.join(exact)} {rows} ORDER BY position", chunk)

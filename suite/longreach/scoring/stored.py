@@ -50,6 +50,15 @@ class Scores:
     def __init__(self) -> None:
         self._at: dict[Position, _Verdicts] = {}
         self._alike: dict[tuple[str, str | None, AnswerKey], _Verdicts] = {}
+        self._last_cut: tuple[object, set[Position]] = None, set()
+
+    def cut(self, cases: list[Case], table: OutcomeTable, window: int | None) -> set[Position]:
+        """The prompts that a server cut. Runs with one tokenizer often report the same counts."""
+        positions, counts = table.positions, table.columns["prompt_tokens"]
+        if (evidence := (window, counts, positions)) != self._last_cut[0]:
+            reported = filter(itemgetter(1), zip(positions, counts, strict=True))
+            self._last_cut = evidence, truncated(cases, reported, window)
+        return self._last_cut[1]
 
     def at(
         self, manifest: Manifest, cases: list[Case], positions: list[Position]
@@ -82,13 +91,13 @@ def samples_of(
     """A sample for each case. One without an outcome is pending."""
     table = OutcomeTable.of(outcomes)
     positions, stored = table.positions, table.columns
-    counts = filter(itemgetter(1), zip(positions, stored["prompt_tokens"], strict=True))
-    cut = truncated(cases, counts, window) if check_truncation else set()
+    known = known or Scores()
+    cut = known.cut(cases, table, window) if check_truncation else set()
     found = _as_if_answered(stored)
     answered = [status == "ok" for status in stored["status"]]
     if cut:
         answered = [ok and at not in cut for ok, at in zip(answered, positions, strict=True)]
-    questions = (known or Scores()).at(manifest, cases, list(compress(positions, answered)))
+    questions = known.at(manifest, cases, list(compress(positions, answered)))
     replies = compress(found["reply"], answered)
     if stored["passed"].count(None) == len(positions):
         judged = map(getitem, questions, replies)
