@@ -1,7 +1,7 @@
 """What `build` costs, against one tiktoken pass over the finished prompts.
 
     LONGREACH_TEST_DATA=FOLDER python benchmarks/build.py [passes] [jobs] [length] [items] \\
-        [corpus[=MEGABYTES]] [reach] [tenfold[=SUITE]]
+        [corpus[=MEGABYTES[=FILES]]] [reach] [tenfold[=SUITE]]
 
 FOLDER holds books/en and squad/dev-v1.1.rebuilt.json.gz. Up to `corpus`, each build is the real
 command, in a process of its own with an empty cache, writing to disk.
@@ -117,22 +117,27 @@ def items():
     yield "Peak memory for them", "flat", f"{many.megabytes:.0f} MB against {few.megabytes:.0f} MB"
 
 
-def write_corpus(folder, megabytes):
-    """Books of 1 MB: the novels' lines in random order, with their curly quotation marks."""
+def write_corpus(folder, megabytes, files):
+    """The novels' lines in random order, with their curly quotation marks."""
     books = sorted(sources()["novels"].glob("*.txt"))
     lines = [line for book in books for line in book.read_text("utf-8").splitlines()]
     draw, each = random.Random(0), 10**6 * len(lines) // sum(book.stat().st_size for book in books)
     for number in range(megabytes):
-        (folder / f"{number}.txt").write_text("\n".join(draw.choices(lines, k=each)), "utf-8")
+        with (folder / f"{number % files}.txt").open("a", encoding="utf-8") as file:
+            file.write("\n".join(draw.choices(lines, k=each)))
     return sum(file.stat().st_size for file in folder.iterdir()) / 1e6
 
 
-def corpus(megabytes=150):
+def corpus(megabytes=478, files=478):
     with tempfile.TemporaryDirectory() as scratch:
-        size = write_corpus(Path(scratch), int(megabytes))
+        size = write_corpus(Path(scratch), int(megabytes), int(files))
         cost = build("32K", 100, tasks=["niah_single_2"], novels=scratch)
     found = f"{cost.megabytes / size:.1f} times ({cost.megabytes:.0f} MB, {cost.cpu:.0f} s of CPU)"
-    yield f"Peak memory with a corpus of {size:.0f} MB", "under 3 times the corpus", found
+    yield (
+        f"Peak memory with a corpus of {size:.0f} MB in {files} files",
+        "under 3 times the corpus",
+        found,
+    )
 
 
 def reach():

@@ -20,16 +20,17 @@ import sys
 import tempfile
 import time
 from pathlib import Path
-from statistics import fmean
+from statistics import fmean, median
 from types import SimpleNamespace
 
 import tiktoken
-from build import build, cpu, one_pass, sources
+from build import ROUNDS, build, cpu, one_pass, sources
 
 import longreach
 from longreach.corpus.tokenizer import load_tokenizer
 from longreach.release.reader import Release
 
+os.environ["TQDM_DISABLE"] = "1"
 LENGTH = 32768
 count = load_tokenizer().count  # also lets tiktoken find its vocabulary offline
 ENCODING = tiktoken.get_encoding("o200k_base")
@@ -104,7 +105,7 @@ if __name__ == "__main__":
         ("Among lookalikes", "niah_multikey_2", "lm-eval", lm_eval("needle")),
         ("In prose", "niah_single_2", "needlehaystack", needlehaystack()),
     ):
-        own, other = ours(task), passes(generate)
+        own, other = median(ours(task) for _ in range(ROUNDS)), passes(generate)
         command = build("32K", 500, tasks=[task], recount=True)
         whole = command.cpu / command.one_pass
         row = [label, f"{own:.2f}", f"{name}: {other:.2f}", f"{other / own:.1f} times"]

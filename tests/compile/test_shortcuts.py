@@ -54,7 +54,7 @@ def holds(spelled_text, phrase, or_begun):
 @pytest.mark.parametrize("seed", range(3))
 def test_the_phrase_index_finds_what_reading_every_text_finds(seed, monkeypatch):
     monkeypatch.setattr(haystack, "_BLOCK", 100)
-    monkeypatch.setattr(haystack, "_KEPT_BLOCKS", 5)
+    monkeypatch.setattr(haystack, "_KEPT_BYTES", 500)
     draw = random.Random(seed)
     words = " ".join(WORDS[script] for script in ("english", "german", "russian", "chinese"))
     words = [*words.split(), "The", "U.S.", "Oslo's", "ΟΔΟΣ", "İz", "a\nb", "--", "x_y", "7", "e-1"]

@@ -37,12 +37,6 @@ class Batch(NamedTuple):
         joined: list[Any] = [None if c[0] is None else np.concatenate(c) for c in columns]
         return cls(*joined)
 
-    def repeated(self, size: int) -> "Batch":
-        """Its units over and over, up to that many."""
-        times = -(-size // len(self.texts))
-        tiled: list[Any] = [None if c is None else np.tile(c, times)[:size] for c in self]
-        return Batch(*tiled)
-
     def take(self, at: Ints | slice) -> "Batch":
         units = None if self.units is None else self.units[at]
         return Batch(self.texts[at], self.weights[at], self.regular[at], units)

@@ -171,6 +171,7 @@ def _start_worker(
 ) -> None:
     global _worker
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent stops its workers in good order
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)  # a forked worker has its parent's handler
     _worker = FileBuilder(recipe, folder, compress), done, stop
     _worker[0].corpora = corpora
 

@@ -11,8 +11,9 @@ if TYPE_CHECKING:
     from longreach.text.signatures import Signatures
 
 _PUNCTUATION = string.punctuation.encode()
-_BLOCK = 1 << 12  # characters, roughly. Past `_KEPT_BLOCKS` of them, each is eight times as large
-_KEPT_BLOCKS = 2048
+_SMALL = 8 << 20  # characters. Past that, only some blocks are kept, and each is larger
+_BLOCK = 1 << 12  # characters, roughly
+_KEPT_BYTES = 2 * _SMALL
 _FEW = 4  # searches, which are quicker than making signatures
 
 
@@ -32,23 +33,22 @@ class Haystack:
     def __init__(self, texts: Sequence[str]) -> None:
         self._texts = texts
         sample = texts[:: len(texts) // 64 + 1]
-        self._each = _BLOCK * len(sample) // (sum(map(len, sample)) + 1) + 1  # texts in a block
-        self._searches, self._kept = 0, _KEPT_BLOCKS
-        if len(texts) > self._each * _KEPT_BLOCKS:
-            self._each = 8 * _BLOCK * len(sample) // (sum(map(len, sample)) + 1) + 1
-            self._searches, self._kept = _FEW, _KEPT_BLOCKS // 8 + 1
+        mean = sum(map(len, sample)) // (len(sample) or 1) + 1
+        large = mean * len(texts) > _SMALL
+        self._each = _BLOCK * (8 if large else 1) // mean + 1  # texts in a block
+        self._until_signed = 0 if large else _FEW
         self._size = -(-len(texts) // self._each)
         self._blocks: dict[int, _Block] = {}
+        self._kept = 0
 
     def _block(self, number: int) -> _Block:
-        if number not in self._blocks:
-            if len(self._blocks) >= self._kept:
-                self._blocks.popitem()
+        if (block := self._blocks.get(number)) is None:
             texts = self._texts[number * self._each : (number + 1) * self._each]
             text = squeeze("\0".join([text.replace("\0", " ") for text in texts]))
-            sizes = [len(part) + 1 for part in text.split(b"\0")]
-            self._blocks[number] = _Block(text, [0, *accumulate(sizes)])
-        return self._blocks[number]
+            block = _Block(text, [0, *accumulate([len(part) + 1 for part in text.split(b"\0")])])
+            if self._kept < _KEPT_BYTES:
+                self._blocks[number], self._kept = block, self._kept + len(text)
+        return block
 
     @cached_property
     def _signatures(self) -> "Signatures":
@@ -59,8 +59,8 @@ class Haystack:
     def having(self, words: Sequence[str]) -> Iterator[int]:
         """The numbers of the texts that, once squeezed, hold every word, if only inside another."""
         longest, *others = wanted = sorted(map(str.encode, words), key=len, reverse=True)
-        self._searches += 1
-        signed = self._size > 2 and self._searches > _FEW
+        self._until_signed -= 1
+        signed = self._size > 2 and self._until_signed < 0
         for number in self._signatures.possible(wanted) if signed else range(self._size):
             text, starts = self._block(number)
             at = text.find(longest)

@@ -129,7 +129,7 @@ class PhraseIndex:
     def _corrected(self, phrase: str, or_begun: bool) -> set[int]:
         """The texts that hold the phrase's words, mended where words are the wrong measure."""
         found = better = set(self._find(phrase, or_begun))
-        has_words = bool(_spelled(phrase)[0] if "\0" not in phrase else normalize(phrase))
+        has_words = bool(normalize(phrase))
         wordless = isinstance(phrase, Written) and not has_words and phrase.strip()
         if wordless or (isinstance(phrase, Written) and _SYMBOLIC.search(phrase)):
             search = re.compile(_pattern(phrase.strip()), 0 if wordless else re.I).search
