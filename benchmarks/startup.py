@@ -35,4 +35,5 @@ if __name__ == "__main__":
     print("| Command | Goal | Measured |\n| --- | --- | --- |")
     for label, words in COMMANDS.items():
         found = seconds("-m", "longreach", *words)
-        print(f"| `{label}` | under 0.5 s | {found:.2f} s, {found / bare:.0f} times bare Python |")
+        goal = "none" if label == "validate" else "under 0.5 s"
+        print(f"| `{label}` | {goal} | {found:.2f} s, {found / bare:.0f} times bare Python |")
