@@ -63,7 +63,6 @@ $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
 
 $(VENV)/.local: pyproject.toml constraints.txt | $(BIN)/python
-	$(BIN)/python tests/cpu_torch.py
 	$(INSTALL) --editable '.[local]'
 	touch $@
 

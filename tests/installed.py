@@ -103,8 +103,6 @@ def main(folder, sources, local):
         check(measure_hosted)
         print("With requirements-hosted.txt alone, it measures a hosted model.")
         sources = [wheel.as_uri(), f"git+{ROOT.as_uri()}"]
-    if local:
-        python(ROOT / "tests/cpu_torch.py")
     for source in sources:
         pip("uninstall", "--yes", "longreach")
         install(source if "://" in source else Path(source).resolve())

@@ -5,8 +5,9 @@ import pytest
 import longreach
 from longreach.errors import DefectError
 from longreach.formats.cases import hash_cases
+from longreach.formats.manifest import read_manifest
 from longreach.formats.records import parse_record, record_line
-from longreach.release.on_demand import OnDemand, frozen_cases, frozen_manifest
+from longreach.release.on_demand import FROZEN, OnDemand, frozen_cases, frozen_manifest
 
 
 def shortest(release, task):
@@ -23,6 +24,10 @@ def test_the_task_files_still_give_the_frozen_release(tmp_path):
     for name, task in built["tasks"].items():
         assert task["spec"] == frozen["tasks"][name]["spec"]
         assert task["spec"]["lengths"] == frozen["tasks"][name]["lengths"]
+
+
+def test_the_manifest_follows_its_schema_and_matches_its_digest():
+    assert read_manifest(FROZEN / "manifest.json") == frozen_manifest()
 
 
 def test_the_cases_match_the_manifest_and_a_family_shares_its_contexts():

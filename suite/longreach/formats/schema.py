@@ -1,13 +1,14 @@
 """Checks against the JSON Schemas, worded for the person who typed the file."""
 
+import json
 from collections.abc import Iterator
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from longreach.core.task import Keys, dotted
 from longreach.errors import InvalidFileError, Problem, suggest
-from longreach.formats.conformance import conforms, load_schema
 from longreach.formats.document import Document
+from longreach.paths import SCHEMAS
 
 if TYPE_CHECKING:
     from jsonschema import Draft202012Validator, ValidationError
@@ -21,6 +22,12 @@ _KINDS = {
     "object": "a mapping of keys to values",
     "null": "empty",
 }
+
+
+@cache
+def load_schema(name: str) -> dict[str, Any]:
+    schema: dict[str, Any] = json.loads((SCHEMAS / f"{name}.schema.json").read_bytes())
+    return schema
 
 
 @cache
@@ -63,8 +70,7 @@ def check_json(data: Any, name: str, file: str) -> None:
 
 
 def _errors(name: str, data: Any) -> Iterator["ValidationError"]:
-    errors = () if conforms(data, name) else validator(name).iter_errors(data)
-    return (leaf for error in errors for leaf in _leaves(error))
+    return (leaf for error in validator(name).iter_errors(data) for leaf in _leaves(error))
 
 
 def _leaves(error: "ValidationError") -> Iterator["ValidationError"]:

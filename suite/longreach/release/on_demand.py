@@ -10,6 +10,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+import orjson
 import zstandard
 from filelock import FileLock
 
@@ -18,7 +19,7 @@ from longreach.core.manifest import FileInfo, Manifest
 from longreach.corpus.tokenizer import DEFAULT
 from longreach.errors import DefectError, InputError, suggest
 from longreach.formats.cases import case_line, parse_cases
-from longreach.formats.manifest import MANIFEST, digest_of, manifest_bytes, read_manifest
+from longreach.formats.manifest import MANIFEST, digest_of, manifest_bytes
 from longreach.paths import TASKS
 from longreach.release.build import finish_release
 from longreach.release.reader import Release
@@ -34,7 +35,9 @@ _CASES = "cases.jsonl.zst"
 
 
 def frozen_manifest() -> Manifest:
-    return read_manifest(FROZEN / MANIFEST)
+    """The tests check it against its schema, which would delay each first request."""
+    manifest: Manifest = orjson.loads((FROZEN / MANIFEST).read_bytes())
+    return manifest
 
 
 def _packed_cases() -> bytes:

@@ -22,9 +22,8 @@ from longreach.core.task import (
     variant_label,
 )
 from longreach.errors import InputError, InvalidFileError, Problem, suggest
-from longreach.formats.conformance import load_schema
 from longreach.formats.document import Document, load_document
-from longreach.formats.schema import schema_problems
+from longreach.formats.schema import load_schema, schema_problems
 from longreach.formats.tasks import (
     FILLER_KINDS,
     fill_defaults,
