@@ -14,7 +14,7 @@ from longreach.compile import order
 from longreach.compile.fillers import corpus
 from longreach.compile.supply import Supply
 from longreach.corpus import packed
-from longreach.corpus.cut import CutCorpus, Document
+from longreach.corpus.cut import CutCorpus, RowText
 from longreach.corpus.pool import Pool
 from longreach.spec import budget, templates
 from longreach.spec.draws import Random
@@ -94,7 +94,7 @@ def test_a_cut_corpus_numbers_its_units_as_a_dictionary_would(keep):
                 numbers[part] = len(units)
                 units.append((part, (row, f"h{row}" if place else None)))
     cut = CutCorpus(
-        (Document(n, " ".join(each), f"h{n}", each) for n, each in enumerate(documents)), keep
+        (RowText(n, " ".join(each), f"h{n}", each) for n, each in enumerate(documents)), keep
     )
     assert list(zip(cut.texts, map(cut.origin, range(len(cut))), strict=True)) == units
     assert cut.repeats == sum(map(len, documents)) - len(units)

@@ -16,7 +16,7 @@ from longreach.corpus.pool import Ints
 LONG_UNIT = 1500  # characters
 
 
-class Document(NamedTuple):
+class RowText(NamedTuple):
     row: int  # its place in the source
     text: str
     heading: str | None
@@ -34,7 +34,7 @@ def _digest(text: bytes) -> bytes:
 class CutCorpus:
     """Each part of each document is a unit, unless it repeats an earlier one."""
 
-    def __init__(self, documents: Iterable[Document], keep_repeats: bool) -> None:
+    def __init__(self, documents: Iterable[RowText], keep_repeats: bool) -> None:
         self.repeats = 0
         self._utf8, self._starts = bytearray(), array("q", [0])  # of all the parts
         self._documents: dict[bytes, int] = {}  # by the digest of the text

@@ -11,7 +11,7 @@ from longreach.models.decoder import Decoder, Encoded
 
 
 @dataclass(eq=False)
-class Draft:
+class DraftReply:
     """One reply, token by token. `written` is set at its end; cancel that to give it up."""
 
     prompt: Encoded
@@ -51,10 +51,10 @@ class Writer:
 
     def __init__(self, decoder: Decoder) -> None:
         self._decoder, self._thread = decoder, ThreadPoolExecutor(1, "longreach-local")
-        self._waiting: deque[Draft] = deque()
-        self._begun: dict[Draft, Layers] = {}
+        self._waiting: deque[DraftReply] = deque()
+        self._begun: dict[DraftReply, Layers] = {}
 
-    def write(self, draft: Draft) -> None:
+    def write(self, draft: DraftReply) -> None:
         self._waiting.append(draft)
         self._thread.submit(self._work)
 
@@ -74,7 +74,7 @@ class Writer:
         finally:
             self._begun = {}
 
-    def _begin(self) -> Draft:
+    def _begin(self) -> DraftReply:
         draft = self._waiting.popleft()
         self._begun[draft], draft.cached = [], self._decoder.cached(draft.prompt)
         return draft

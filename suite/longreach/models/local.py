@@ -17,7 +17,7 @@ from longreach.errors import InputError, LongreachError
 from longreach.models.branches import ROWS
 from longreach.models.checkpoint import Checkpoint
 from longreach.models.decoder import Decoder, Encoded, can_branch, rope_settings
-from longreach.models.drafts import Draft, Writer
+from longreach.models.drafts import DraftReply, Writer
 from longreach.models.hardware import hardware
 from longreach.models.thoughts import Marks, patterns
 
@@ -97,7 +97,7 @@ class LocalModel:
         seed: int | None = None,
         chat: bool = True,
         shared: Sequence[Message] | None = None,
-    ) -> Draft:
+    ) -> DraftReply:
         """Start a reply, greedy at temperature 0. No penalty or cut-off of the model's applies.
 
         `shared` is the start of `messages`, up to where other prompts differ from them.
@@ -112,11 +112,11 @@ class LocalModel:
                 same = map(eq, self.encode(shared, chat=chat).ids, prompt.ids[:-1])
                 prompt = prompt._replace(shared=sum(takewhile(bool, same)))
             random = torch.Generator().manual_seed((seed or 0) % 2**63)
-            draft = Draft(prompt, max_tokens, self._stops, temperature, random)
+            draft = DraftReply(prompt, max_tokens, self._stops, temperature, random)
             self._writer.write(draft)
         return draft
 
-    def finish(self, draft: Draft, chat: Sequence[Message]) -> Generation:
+    def finish(self, draft: DraftReply, chat: Sequence[Message]) -> Generation:
         """The text of a written draft. `chat` has its messages, if they were put as a chat."""
         with self._lock:
             text = self._decode(draft.tokens[:-1] if draft.stopped else draft.tokens, chat)

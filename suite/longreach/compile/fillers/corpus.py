@@ -16,7 +16,7 @@ from longreach.compile.units import render_units
 from longreach.core.corrections import corrects
 from longreach.core.task import CorpusFiller
 from longreach.core.unit import ROLE_MARKS, Unit
-from longreach.corpus.cut import CutCorpus, Document
+from longreach.corpus.cut import CutCorpus, RowText
 from longreach.corpus.files import Row
 from longreach.corpus.packed import Lazy
 from longreach.corpus.pool import Pool
@@ -111,11 +111,11 @@ class CorpusSupply(Supply[CorpusFiller]):
             return self._cut(scope, _CHUNK)
         return cut
 
-    def _documents(self, scope: Scope, cut: Cutter) -> Iterator[Document]:
+    def _documents(self, scope: Scope, cut: Cutter) -> Iterator[RowText]:
         for number, row in enumerate(self.rows[self.spec.corpus]):
             name = self.spec.heading and render_text(self.spec.heading, {**scope, "row": row})
             for text in self._texts(row, scope):
-                yield Document(number, text, name or None, self._parts(text, cut, name or None))
+                yield RowText(number, text, name or None, self._parts(text, cut, name or None))
 
     def _parts(self, text: str, cut: Cutter, heading: str | None) -> Iterator[str]:
         """A document's units. The first has its heading."""
