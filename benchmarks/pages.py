@@ -1,4 +1,4 @@
-"""The pages with many models on a release of the shape of `reach`: 41,800 samples for each.
+"""The pages with many models on `reach`.
 
 python benchmarks/pages.py [MODELS] [FOLDER]
 
@@ -16,16 +16,21 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
 from browsers import Chromium, chromium
-from grouped import HALF_STEPS, answers, model, reach_plan, slope
+from grouped import HALF_STEPS, slope
 from longreach.analysis.adaptive import Search
+from longreach.core.reply import Outcome
 from longreach.core.sample import Run
+from longreach.heap import collector_paused
+from longreach.release.on_demand import frozen_cases, frozen_manifest
+from longreach.scoring.stored import Scores, samples_of
 from longreach.views.html import render_report, render_site
 from longreach.views.results import Lineup
 from longreach.views.standings import boards_of
-from simulated import drive, make_sample
+from simulated import drive, noisy
 
 LENGTHS = tuple(HALF_STEPS)
 WINDOWS = (None, 131_072, None, 32_768, 200_000)
+SKIPPED = Outcome("skipped")
 
 
 def show(what: str, figure: str) -> None:
@@ -40,15 +45,19 @@ def timed(work: str) -> Iterator[None]:
 
 
 def make_runs(models: int) -> Iterator[Run]:
-    manifest, cases = reach_plan(LENGTHS)
-    by_id = {case.id: case for case in cases}
-    skipped = [make_sample(case, "skipped") for case in cases]
+    manifest, cases = frozen_manifest(), frozen_cases()
+    by_id, known = {case.id: case for case in cases}, Scores()
+    searches = {window: Search(manifest, cases, window) for window in WINDOWS}
     for number in range(models):
-        scores = slope(LENGTHS[2 + 7 * number % 16], lengths=LENGTHS)
-        truth = {length: max(score, 1) for length, score in scores.items()}
-        window, answer = WINDOWS[number % len(WINDOWS)], model(truth, answers(truth, 0.1, number))
-        asked = drive(Search(manifest, cases, window), by_id, answer)
-        samples = [asked.get(sample.case.id, sample) for sample in skipped]
+        truth = slope(LENGTHS[2 + 7 * number % 16], lengths=LENGTHS)
+        window = WINDOWS[number % len(WINDOWS)]
+        answer = noisy(lambda case, truth=truth: max(truth[case.length], 1) / 100, number)
+        asked = drive(searches[window], by_id, answer)
+        outcomes = {
+            position: Outcome("ok", asked[case.id].reply) if case.id in asked else SKIPPED
+            for position, case in enumerate(cases)
+        }
+        samples = samples_of(manifest, cases, outcomes, window, known)
         yield Run(f"model-{number}", None, manifest, samples, window=window, adaptive=True)
 
 
@@ -73,16 +82,20 @@ def browse(name: str, file: Path) -> None:
             before = spent
 
 
+@collector_paused()
 def main(models: int, folder: Path) -> None:
     runs = list(make_runs(models))
-    asked = sum(sample.status != "skipped" for run in runs for sample in run.samples) // models
+    asked = sum(len(run.samples.where(["ok"])) for run in runs) // models
     print(f"{models} models, with {asked:,} replies each on average; processor time\n")
     print("| Work | Measured |\n| --- | ---: |")
+    lineup = Lineup(runs)
     with timed("Statistics, which every format needs"):
-        results = Lineup(runs).results()
+        results = lineup.results()
+    with timed("Ranks"):
+        lineup.ranks(results)
     with timed("The HTML report, beyond those"):
-        files = {"report.html": render_report(runs, results)}
-    files |= render_site(boards_of(runs, results))
+        files = {"report.html": render_report(lineup, results)}
+    files |= render_site(boards_of(lineup, results))
     (folder / "data").mkdir(parents=True, exist_ok=True)
     for name, text in files.items():
         (folder / name).write_text(text, encoding="utf-8")
