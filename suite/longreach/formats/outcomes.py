@@ -6,7 +6,7 @@ that holds a single value throughout need only be checked.
 
 import sqlite3
 from itertools import repeat
-from typing import Any
+from typing import Any, get_args
 
 import orjson
 
@@ -15,7 +15,8 @@ from longreach.core.reply import Outcome
 from longreach.core.sample import Position
 
 _CHUNK = 1000  # positions: an array must stay under SQLite's gigabyte, however long the replies
-_NOT_JSON = ("cost", "seconds", "keys")  # SQLite's JSON rounds real numbers, and has no bytes
+# SQLite's JSON rounds real numbers, and has no bytes.
+_NOT_JSON = [f for f, t in Outcome.__annotations__.items() if {float, bytes} & {t, *get_args(t)}]
 _IN_CHUNK = "FROM samples WHERE run = :run AND position >= :low AND position < :high"
 _BARE = {field: value for field, value in Outcome._field_defaults.items() if field != "note"}
 _BARE_VALUES = {f"bare_{field}": value for field, value in _BARE.items()}
