@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Iterable, Sequence
-from functools import cache
+from functools import lru_cache
 
 from longreach.terminal import printable
 
@@ -34,8 +34,13 @@ def csv_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
 
     So does text after a semicolon, tab or line break, where another locale would start a cell.
     """
-    out, inert = io.StringIO(), cache(lambda text: _FORMULA.sub(r"\1'", printable(text)))
+    out = io.StringIO()
     csv.writer(out, lineterminator="\n").writerows(
-        [inert(cell) if isinstance(cell, str) else cell for cell in row] for row in (header, *rows)
+        [_inert(cell) if isinstance(cell, str) else cell for cell in row] for row in (header, *rows)
     )
     return out.getvalue()
+
+
+@lru_cache(maxsize=4096)  # most cells of a long table repeat
+def _inert(text: str) -> str:
+    return _FORMULA.sub(lambda match: match[1] + "'", printable(text))

@@ -24,7 +24,8 @@ from longreach.views.wording import entrant, number
 _FORMATS = ("table", "jsonl", "csv", "parquet")
 _TABLE_ROWS = 200
 _SHOWN = 60  # characters of a reply in the table
-_BATCH = 10_000  # rows
+_BATCH = 250  # rows: so few are freed before the garbage collector has to walk them
+_ROW_GROUP = 10_000  # rows of Parquet
 # Each column, with its Parquet type.
 COLUMNS = {
     **dict.fromkeys(("model", "strategy", "id", "task", "item", "variant", "group"), "string"),
@@ -136,7 +137,8 @@ def write_samples(rows: Iterator[SampleRow], format: str | None, output: Path | 
         raise InputError("Parquet is not text. Name a file with -o.")
     if output:
         output.parent.mkdir(parents=True, exist_ok=True)
-    batches = iter(lambda: list(islice(rows, _BATCH)), [])
+    size = _ROW_GROUP if chosen == "parquet" else _BATCH
+    batches = iter(lambda: list(islice(rows, size)), [])
     with output.open("wb") if output else nullcontext(sys.stdout.buffer) as stream:
         {"jsonl": _jsonl, "csv": _csv, "parquet": _parquet}[chosen](batches, stream)
 
