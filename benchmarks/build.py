@@ -3,6 +3,9 @@
     LONGREACH_TEST_DATA=FOLDER python benchmarks/build.py [passes] [jobs] [length] [items] \\
         [corpus[=MEGABYTES[=FILES]]] [reach] [tenfold[=SUITE]]
 
+ROUNDS=1 makes `passes` and `jobs` quicker and rougher. Name `reach` and `tenfold` last: Linux counts
+this process's own peak memory into that of the builds that it starts.
+
 FOLDER holds books/en and squad/dev-v1.1.rebuilt.json.gz. Up to `corpus`, each build is the real
 command, in a process of its own with an empty cache, writing to disk.
 """
@@ -134,7 +137,7 @@ def corpus(megabytes=478, files=478):
         cost = build("32K", 100, tasks=["niah_single_2"], novels=scratch)
     found = f"{cost.megabytes / size:.1f} times ({cost.megabytes:.0f} MB, {cost.cpu:.0f} s of CPU)"
     yield (
-        f"Peak memory with a corpus of {size:.0f} MB in {files} files",
+        f"Peak memory with a corpus of {size:.0f} MB in {files} file(s)",
         "under 3 times the corpus",
         found,
     )
