@@ -8,8 +8,11 @@ from tiny_model import MASK, TEXT, save_model, user
 
 CONTEXT = TEXT[: TEXT.index(" What")]
 QUESTIONS = [" " + " ".join(TEXT.split()[n % 7 : n % 7 + 1 + n % 5]) + "?" * n for n in range(26)]
+GRANITE_4 = {"layer_types": ["attention"] * 2, "num_local_experts": 0, "mamba_n_heads": 4}
+GRANITE_4 |= {"position_embedding_type": "rope", "shared_intermediate_size": 64}
 KINDS = {
     "Granite": {"attention_multiplier": 0.2, "logits_scaling": 2.0},
+    "GraniteMoeHybrid": GRANITE_4,
     "Llama": {},
     "Mistral": {"sliding_window": None},
     "Olmo2": {},
@@ -118,10 +121,11 @@ def test_a_fault_ends_the_replies_in_hand_and_no_later_one(tmp_path, monkeypatch
     ("kind", "options"),
     [
         ("Mistral", {"sliding_window": 8}),
-        ("Mixtral", {}),
+        ("GraniteMoeHybrid", GRANITE_4 | {"num_local_experts": 2}),
+        ("GraniteMoeHybrid", GRANITE_4 | {"layer_types": ["mamba", "attention"]}),
         ("Llama", {"rope_parameters": {"rope_type": "dynamic", "rope_theta": 1e4, "factor": 2.0}}),
     ],
-    ids=["sliding", "experts", "dynamic"],
+    ids=["sliding", "experts", "recurrent", "dynamic"],
 )
 def test_a_model_whose_rows_could_meet_takes_one_prompt_at_a_time(tmp_path, kind, options):
     model = save_model(tmp_path, kind, **options)

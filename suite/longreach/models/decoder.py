@@ -11,7 +11,10 @@ from longreach.models.hardware import fold_attention, kernels_for
 _KEPT_TOKENS = 8192  # of all kept contexts together; the latest is kept whatever its length
 _ATTENTION = {"full_attention", "sliding_attention", "chunked_attention"}
 # Kinds of model whose tokens meet in plain attention alone. Each is tested against transformers.
-BRANCHING = {"granite", "llama", "mistral", "olmo2", "phi3", "qwen2", "qwen3", "smollm3"}
+BRANCHING = {
+    *("granite", "granitemoehybrid", "llama", "mistral", "olmo2"),
+    *("phi3", "qwen2", "qwen3", "smollm3"),
+}
 
 
 class Encoded(NamedTuple):
@@ -123,16 +126,17 @@ class Decoder:
 
 
 def can_branch(config: Any) -> bool:
-    """Whether every layer attends to all earlier tokens, by angles that no other token changes."""
-    rope = rope_settings(config)
-    steady = rope.get("rope_type", rope.get("type")) in (
-        None,
-        "default",
-        "linear",
-        "llama3",
-        "yarn",
+    """Whether every layer attends to all earlier tokens, and no row of a pass affects another.
+
+    Rows affect each other where they choose experts, or where the longest sets RoPE's angles.
+    """
+    rope, layers = rope_settings(config), getattr(config, "layer_types", None) or ()
+    return (
+        config.model_type in BRANCHING
+        and rope.get("rope_type", rope.get("type")) in (None, "default", "linear", "llama3", "yarn")
+        and all(layer == "full_attention" for layer in layers)
+        and not any(getattr(config, key, None) for key in ("sliding_window", "num_local_experts"))
     )
-    return config.model_type in BRANCHING and steady and not getattr(config, "sliding_window", None)
 
 
 def rope_settings(config: Any) -> dict[str, Any]:
