@@ -67,7 +67,8 @@ class Search:
     def replayed(self, samples: Samples) -> set[str]:
         """The ids of the search's rounds from its start, for as long as each was tried whole."""
         known: dict[str, Sample] = {}
-        while (ids := self.next_cases(known)) and all(tried(samples, samples[i].case) for i in ids):
+        at_hand = {id for id, sample in samples.items() if tried(samples, sample.case)}
+        while (ids := self.next_cases(known)) and at_hand.issuperset(ids):
             known |= {id: samples[id] for id in ids}
         return set(known)
 
