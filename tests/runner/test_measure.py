@@ -76,6 +76,9 @@ def test_a_search_that_the_cap_cuts_short_has_a_rank_and_meets_no_gate(provider,
     assert 2048 < result["effective"]["length"] == result["within"]["long"] < 8192
     assert any("ended the search early" in note for note in result["notes"])
     assert not report(tmp_path, min_effective="2K")["gates"][0]["passed"]
+    # It could not pay for 8K and went on below, which a leaderboard can prove too.
+    add(load_runs([tmp_path]), tmp_path / "board")
+    assert not check(tmp_path / "board").problems
     (result,) = measure("openai/scripted", tmp_path, **options)["results"]
     assert (result["effective"]["length"], "cut_short" in result) == (8192, False)
 

@@ -99,6 +99,14 @@ class Search:
         return sent
 
 
+def ceilings(cases: Iterable[Case]) -> dict[int, int]:
+    """By length, the window under which a search goes on if it cannot pay for that length."""
+    found: dict[int, int] = {}
+    for case in cases:
+        found[case.length] = min(case.tokens, found.get(case.length, case.tokens))
+    return found
+
+
 def _supposed(lengths: list[int], mark: float, crossing: int, *, steep: bool) -> dict[int, float]:
     """Scores that meet `mark` halfway between the last length to pass and the first to fail."""
     passing = [length for length in lengths if length <= crossing]

@@ -6,12 +6,13 @@ from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import filterfalse, islice
+from math import inf
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from longreach.analysis.adaptive import Search
+from longreach.analysis.adaptive import Search, ceilings
 from longreach.analysis.grid import Grid, make_grid
 from longreach.analysis.result import LengthScore, Result, picked, plain_mean
 from longreach.core.case import Case
@@ -235,23 +236,30 @@ def _wrong_scores(
 def wrong_skips(run: Run, searches: dict[int | None, Search] | None = None) -> Iterator[str]:
     """Names each sample that is marked skipped though the adaptive search would have asked it.
 
-    A search that a cap cut short may skip any, if it holds its first rounds and nothing else.
+    A search that a cap cut short may skip any, if it holds only its first rounds, and those
+    with which it went on below a length that was too dear.
     `searches` keeps the release's search for each window, which takes long to set up.
     """
     table, searches = SampleTable.of(run.samples), {} if searches is None else searches
     skipped = [case.id for case in table.where(["skipped"]).cases]
     allowed: set[str] = set()
+
+    def search(window: int | None) -> Search:
+        if window not in searches:
+            searches[window] = Search(run.manifest, table.cases, window)
+        return searches[window]
+
     if skipped and run.adaptive:
-        if run.window not in searches:
-            searches[run.window] = Search(run.manifest, table.cases, run.window)
-        search = searches[run.window]
         samples = {sample.case.id: sample for sample in table.where(TRIED)}
         if run.cut_short:
-            asked = search.replayed(samples)
-            scored = (id for id, sample in samples.items() if sample.status in SCORED)
+            unasked = {id for id, sample in samples.items() if sample.status in SCORED}
+            lower = (n for n in ceilings(table.cases).values() if n < (run.window or inf))
+            for window in (run.window, *sorted(lower)):
+                if unasked:
+                    unasked -= search(window).replayed(samples)
             cause = "but a search that was cut short there would not have asked it"
-            return (f"sample '{id}' is scored, {cause}." for id in scored if id not in asked)
-        allowed = search.skipped(samples)
+            return (f"sample '{id}' is scored, {cause}." for id in samples if id in unasked)
+        allowed = search(run.window).skipped(samples)
     reason = "the adaptive search needs it" if run.adaptive else "the run was not adaptive"
     return (f"sample '{id}' is skipped, but {reason}." for id in skipped if id not in allowed)
 

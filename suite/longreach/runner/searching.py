@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from longreach.analysis.adaptive import Search
+from longreach.analysis.adaptive import Search, ceilings
 from longreach.core.case import Case
 from longreach.core.lengths import format_length
 from longreach.core.reply import Outcome
@@ -84,7 +84,7 @@ class Rounds:
         self.take_back(positions)
         asked = (cases[position].length for position, each in outcomes.items() if each.keys)
         longest = max((cases[position] for position in positions), key=lambda case: case.length)
-        ceiling = min(case.tokens for case in cases if case.length == longest.length)
+        ceiling = ceilings(cases)[longest.length]
         if longest.length <= max(asked) or not longest.group or ceiling == self._ceiling:
             return False
         self._ceiling = ceiling
