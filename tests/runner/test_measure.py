@@ -125,6 +125,18 @@ def test_max_samples_ends_a_search_at_a_whole_round_that_a_leaderboard_can_prove
     assert len(asked) == len(set(asked))
 
 
+def test_replies_without_a_score_count_towards_max_samples(tmp_path):
+    asked, read = [], reader(3000)
+
+    def model(messages):
+        asked.append(messages)
+        return read(messages) if len(asked) % 16 else "<think>Let me see"
+
+    options = {"name": "m", "window": "8K", "tasks": "lookup", "max_samples": 96}
+    (result,) = measure(model, tmp_path, **options)["results"]
+    assert (len(asked), result["counts"]["ok"]) == (80, 75)
+
+
 def test_too_few_samples_for_a_first_round_are_refused_before_any_is_asked(tmp_path, caplog):
     measure(lambda messages: 1 / 0, tmp_path, name="m", tasks=["lookup"], max_samples=79)
     assert "begins with 80 samples" in caplog.text

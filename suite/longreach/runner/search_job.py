@@ -94,13 +94,14 @@ class SearchJob(Job):
     def _passes_most_samples(self, positions: list[Position]) -> bool:
         if self._most_samples is None:
             return False
-        answered = sum(outcome.status in SCORED for outcome in self.outcomes.values())
+        # A reply that has no score took its time too.
+        answered = {at for at, each in self.outcomes.items() if each.keys or each.status in SCORED}
         if not answered and len(positions) > self._most_samples:
             raise InputError(
                 f"the search begins with {len(positions):,} samples, so --max-samples must be "
                 "at least that."
             )
-        return answered + len(positions) > self._most_samples
+        return len(answered.union(positions)) > self._most_samples
 
     async def _affords(self, positions: list[Position]) -> bool:
         cases, price = self.index.cases, self.backend.price
