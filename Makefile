@@ -46,7 +46,7 @@ check-leaderboard: $(VENV)/.dev
 		$(BIN)/longreach verify $$manifest --rebuild; done
 	$(BIN)/longreach leaderboard check
 
-# Each takes some minutes: the release has 35 GB of prompts.
+# Each takes some minutes: the release has 84 GB of prompts.
 check-reach: $(VENV)/.dev
 	$(BIN)/longreach verify tasks/reach/frozen/manifest.json --rebuild
 
@@ -55,7 +55,7 @@ freeze-reach: $(VENV)/.dev
 	$(BIN)/python -c 'from longreach.release.on_demand import freeze; freeze()'
 
 bench: $(VENV)/.dev
-	set -e; for name in build startup install run report samples pages scoring intervals adaptive; do \
+	set -e; for name in build startup install run report samples growth pages scoring intervals adaptive; do \
 		$(BIN)/python benchmarks/$$name.py; echo; done
 
 $(BIN)/python:
