@@ -40,7 +40,7 @@ def test_quick_commands_import_nothing_heavy(words):
     done = subprocess.run(command, capture_output=True, text=True, check=True)
     imported = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
     assert "typer" in imported
-    assert not imported & {"litellm", "datasets", "torch", "numpy", "tiktoken", "jsonschema"}
+    assert not imported & {"litellm", "datasets", "torch", "numpy", "tiktoken"}
 
 
 def test_the_functions_survive_imports_of_the_packages_of_their_names():

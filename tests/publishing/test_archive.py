@@ -191,8 +191,10 @@ def test_an_archive_larger_than_the_disk_is_refused(tmp_path, folder, monkeypatc
 
 def test_a_huge_extended_header_is_not_read_into_memory(tmp_path, folder):
     extended = header("pax", type=tarfile.XHDTYPE, size=1 << 32)
+    file = tar_of(tmp_path / "a.tar", folder, extended)
+    os.truncate(file, 8 << 20)  # newer Pythons read it piece by piece
     with pytest.raises(DefectError, match="a header is too large"):
-        open_release(tar_of(tmp_path / "a.tar", folder, extended))
+        open_release(file)
 
 
 @pytest.mark.parametrize("suffix", [".tar.zst", ".tar.gz", ".zip"])

@@ -137,6 +137,20 @@ def test_replies_without_a_score_count_towards_max_samples(tmp_path):
     assert (len(asked), result["counts"]["ok"]) == (80, 75)
 
 
+def test_prompts_that_overflow_do_not_count_towards_max_samples(tmp_path):
+    asked, read = [], reader(10**9)
+
+    def model(messages):
+        if len(messages[-1]["content"]) > 30_000:
+            raise ValueError("This model's maximum context length is 8192 tokens.")
+        asked.append(messages)
+        return read(messages)
+
+    options = {"name": "m", "window": "8K", "tasks": "lookup", "max_samples": 100}
+    (result,) = measure(model, tmp_path, **options)["results"]
+    assert (len(asked), result["effective"]["length"]) == (100, 6144)
+
+
 def test_too_few_samples_for_a_first_round_are_refused_before_any_is_asked(tmp_path, caplog):
     measure(lambda messages: 1 / 0, tmp_path, name="m", tasks=["lookup"], max_samples=79)
     assert "begins with 80 samples" in caplog.text

@@ -27,6 +27,7 @@ WRITTEN = (".tar.zst", ".tar.gz", ".tar")
 READ = (*WRITTEN, ".tgz", ".zip")
 
 _CHUNK = 1 << 20
+_HEADER = 4 << 20  # the most bytes between two files of a tar
 # The long window finds the filler that a release's files share.
 _ZSTD = zstandard.ZstdCompressionParameters(
     compression_level=6, window_log=27, enable_ldm=True, write_checksum=True
@@ -163,14 +164,16 @@ def _members(archive: Path) -> Generator[tuple[OfferedFile, _Content | None], No
                     content = None if info.is_dir() else partial(zipped.open, info)
                     yield OfferedFile(info.filename, info.file_size, plain), content
             return
-        stream: Any = _ShortReads(_decompressing(archive, raw))
+        stream: Any = _Rationed(_decompressing(archive, raw))
         with tarfile.open(fileobj=stream, mode="r:") as tar:
             for member in tar:
                 extract = None if member.isdir() else partial(tar.extractfile, member)
+                stream.left = member.size + _HEADER
                 yield (
                     OfferedFile(member.name, member.size, member.isfile() or member.isdir()),
                     extract,
                 )
+                stream.left = _HEADER
         # The compressor's checksum comes after the tar's own end and padding.
         stream.read(_CHUNK)
 
@@ -184,13 +187,15 @@ def _decompressing(archive: Path, raw: Any) -> Any:
     return raw
 
 
-class _ShortReads:
-    """A stream that refuses large reads: `tarfile` would read a header of any size into memory."""
+class _Rationed:
+    """A stream that gives `left` more bytes: `tarfile` would hold a header of any size."""
 
     def __init__(self, stream: Any) -> None:
         self._stream, self.seek, self.tell = stream, stream.seek, stream.tell
+        self.left = _HEADER
 
     def read(self, size: int) -> bytes:
-        if not 0 <= size <= 4 * _CHUNK:
+        if not 0 <= size <= self.left:
             raise tarfile.TarError("a header is too large")
+        self.left -= size
         return bytes(self._stream.read(size))

@@ -20,6 +20,11 @@ log = logging.getLogger("longreach")
 _MOST_BYTES = 5  # in a token of prose; the cap holds a token for each byte of a request
 
 
+def _took_time(outcome: Outcome) -> bool:
+    """A reply without a score did too, but not a prompt that was refused as too long."""
+    return outcome.status in SCORED or (bool(outcome.keys) and outcome.status != "overflow")
+
+
 class SearchJob(Job):
     def __init__(
         self,
@@ -94,8 +99,7 @@ class SearchJob(Job):
     def _passes_most_samples(self, positions: list[Position]) -> bool:
         if self._most_samples is None:
             return False
-        # A reply that has no score took its time too.
-        answered = {at for at, each in self.outcomes.items() if each.keys or each.status in SCORED}
+        answered = {at for at, outcome in self.outcomes.items() if _took_time(outcome)}
         if not answered and len(positions) > self._most_samples:
             raise InputError(
                 f"the search begins with {len(positions):,} samples, so --max-samples must be "
