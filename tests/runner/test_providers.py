@@ -129,7 +129,8 @@ def test_an_ollama_base_model_is_read_from_its_own_response(go, provider):
 
 
 def test_litellm_prices_a_response_only_for_a_program_that_listens(go, monkeypatch, tmp_path):
-    go(out=tmp_path / "first", shard="1/12")  # imports LiteLLM with Longreach's settings
+    # This imports LiteLLM with Longreach's settings, and leaves it a callback of its own.
+    go("gemini/scripted", wire="gemini", out=tmp_path / "first", shard="1/12")
     import litellm
     from litellm.litellm_core_utils.litellm_logging import Logging
 

@@ -55,18 +55,24 @@ def _overhear_responses() -> None:
 def _skip_unread_work(litellm: Any, name: str) -> None:
     """Leave out a step in which LiteLLM prices or logs a response: they take 40% of its time.
 
-    It still runs for other callers, and in a program that has given LiteLLM callbacks or a budget.
+    It still runs for other callers, and in a program that reads its results.
     """
     if (step := getattr(litellm.utils, name, None)) is None:
         return
-    readers = ("callbacks", "success_callback", "_async_success_callback", "max_budget")
 
     @wraps(step)
     def if_read(*arguments: Any, **options: Any) -> None:
-        if _bodies.get() is None or any(getattr(litellm, each, None) for each in readers):
+        if _bodies.get() is None or _has_readers(litellm):
             step(*arguments, **options)
 
     setattr(litellm.utils, name, if_read)
+
+
+def _has_readers(litellm: Any) -> bool:
+    """Whether LiteLLM has a callback, a budget or a cache. A Gemini request adds "cache" itself."""
+    lists = (litellm.callbacks, litellm.success_callback, litellm._async_success_callback)
+    listens = any(callback != "cache" for callbacks in lists for callback in callbacks)
+    return bool(listens or litellm.max_budget or litellm.cache)
 
 
 async def request(
