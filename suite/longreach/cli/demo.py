@@ -12,7 +12,7 @@ from longreach.cli.measure import measure
 
 _MODEL = "local/HuggingFaceTB/SmolLM2-135M-Instruct"
 _TASK = "lookup"  # the one that so small a model can do
-_SAMPLES = 400
+_SAMPLES = 360
 _HOSTED = "openai/gpt-5.4-mini"
 _STARTER = "Run `starter` instead, with"
 
