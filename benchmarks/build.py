@@ -3,8 +3,8 @@
     LONGREACH_TEST_DATA=FOLDER python benchmarks/build.py [passes] [jobs] [length] [items] \\
         [corpus[=MEGABYTES[=FILES]]] [reach] [tenfold[=SUITE]]
 
-ROUNDS=1 makes `passes` and `jobs` quicker and rougher. Name `reach` and `tenfold` last: Linux counts
-this process's own peak memory into that of the builds that it starts.
+ROUNDS=1 makes `passes` and `jobs` quicker and rougher. Name `reach` and `tenfold` last: Linux
+counts this process's own peak memory into that of the builds that it starts.
 
 FOLDER holds books/en and squad/dev-v1.1.rebuilt.json.gz. Up to `corpus`, each build is the real
 command, in a process of its own with an empty cache, writing to disk.

@@ -204,6 +204,14 @@ def test_a_small_window_is_shown_as_a_window(page):
     assert page.rows(".by-length")[1] == ["2K, 4K", "over A's window"]
 
 
+def test_many_lengths_over_the_window_take_one_column(browser, tmp_path):
+    plan = make_plan(lengths=[1024 << n for n in range(6)], items=4, depths=evenly(3))
+    browser.open(page_of(tmp_path, make_run(plan, MODELS["small"])))
+    browser.click("[data-tab=model]")
+    assert browser.texts("[data-figure=heat_map] .mark-text text").count("over") == 3
+    assert browser.texts(".tasks .over_window") == ["over"]
+
+
 def test_an_incomplete_heat_map_says_so_and_counts_as_its_samples_do(page):
     page.click("[data-tab=model]")
     page.choose("Model", "stopped")

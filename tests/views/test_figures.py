@@ -7,7 +7,7 @@ from boards import MARKUP
 from longreach.errors import InputError
 from longreach.views.figure import write_figure
 from longreach.views.results import summarize
-from simulated import make_plan, make_run, store_runs
+from simulated import RELATIVE, make_plan, make_run, store_runs
 
 
 def words(path):
@@ -34,6 +34,18 @@ def test_a_figure_carries_its_caveats(runs, tmp_path):
     assert "small: 40 of 60 samples scored;" in text and "over its window from 4K" in text
     assert "stopped: 30 of 60 samples scored;" in text and "incomplete, 30 missing" in text
     assert MARKUP in text
+
+
+def test_a_figure_has_no_threshold_without_a_base_and_no_words_on_top_of_each_other(tmp_path):
+    def small(right):
+        return lambda case: "overflow" if case.length > 2048 else int(case.item) < right
+
+    plan, path = make_plan(items=40, rule=RELATIVE), tmp_path / "chart.svg"
+    runs = [make_run(plan, small(n), f"m{n}", cut_short=n == 1) for n in (40, 39, 1)]
+    write_figure(runs, [result for run in runs for result in summarize(run)], path, "svg")
+    assert [text.text for text in ElementTree.parse(path).iter()].count("window") == 2
+    assert path.read_text().count('stroke-dasharray="5,4"') == 2
+    assert words(path).count("search ended by a cap") == 1
 
 
 @pytest.mark.parametrize(("suffix", "start"), [("png", b"\x89PNG"), ("pdf", b"%PDF")])

@@ -21,6 +21,8 @@ def model_caveat(row: Standing) -> str:
     scored = sum(counts.get(status, 0) for status in SCORED)
     parts = [f"{scored:,} of {sum(counts.values()):,} samples scored"]
     parts += [mark for mark in row.marks if mark != "incomplete"]
+    if row.run.cut_short:
+        parts.append("search ended by a cap")
     if missing := sum(counts.get(status, 0) for status in MISSING):
         parts.append(f"incomplete, {missing:,} missing")
     if (length := first_over_window(result)) is not None:

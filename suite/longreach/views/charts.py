@@ -132,7 +132,6 @@ def curves() -> Spec:
     caption = {"value": {"expr": "'Threshold ' + datum.threshold"}}
     ring = {"size": 330, "strokeWidth": 1.5, "opacity": 1, "aria": False}
     wall = {"orient": "vertical", "thickness": 2.5, "size": 26, "xOffset": 13, "aria": False}
-    above = {"dy": -21, "fontSize": 11, "aria": False}
     at = {"x": x, "y": _SCORE, "color": _COLOUR}
     *lines, dots = _lines(x)
     return _chart(
@@ -142,9 +141,24 @@ def curves() -> Spec:
         _layer(shared, "text", label, y=mark, text=caption),
         _layer(f"{_CHOSEN} && datum.effective", "point", ring, **at),
         _layer(f"{_CHOSEN} && datum.window", "tick", wall, **at),
-        _layer(f"{_CHOSEN} && datum.remark", "text", above, **at, text={"field": "remark"}),
+        _remarks(at),
         dots,
     )
+
+
+def _remarks(at: Spec) -> Spec:
+    """A word above a point. Close points that have the same word share the topmost one."""
+    above = {"dy": -21, "fontSize": 11, "aria": False}
+    layer = _layer(f"{_CHOSEN} && datum.remark", "text", above, **at, text={"field": "remark"})
+    layer["transform"] += [
+        {
+            "window": [{"op": "lag", "field": "score", "as": "higher"}],
+            "groupby": ["length", "remark"],
+            "sort": [{"field": "score", "order": "descending"}],
+        },
+        {"filter": "!isValid(datum.higher) || datum.higher - datum.score > 4"},
+    ]
+    return layer
 
 
 def positions() -> Spec:

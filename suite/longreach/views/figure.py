@@ -124,7 +124,7 @@ def _points(index: int, row: Standing) -> Iterator[Spec]:
             "low": None if score is None else point["low"],
             "high": None if score is None else point["high"],
             "alone": before is None and after is None,
-            "threshold": None if place else result["threshold"],
+            "threshold": None if place or result["effective"]["reason"] else result["threshold"],
             "fixed": result["rule"] == "fixed",
             "effective": point["length"] == result["effective"]["length"],
             "window": window,

@@ -48,6 +48,11 @@ const untried = ({ counts }) => Object.keys(counts).every((status) => status ===
 const overWindow = (row, point) =>
   among(point.counts, "over") > 0 ||
   (untried(point) && row.result.lengths.some((at) => at.length === point.length && at.verdict === "over_window"));
+/** Of many lengths over the window, only the first needs a column. */
+function farOverWindow(row, point) {
+  const over = row.result.lengths.filter(({ verdict }) => verdict === "over_window");
+  return over.length > 3 && point.length > over[0].length && overWindow(row, point);
+}
 
 function countStatuses(found) {
   const counts = {};

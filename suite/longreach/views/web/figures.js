@@ -30,7 +30,7 @@ function curveOf(board, row, task, metric) {
       task,
       length: point.length,
       alone: [place - 1, place + 1].every((next) => (shown[next]?.score ?? null) === null),
-      threshold: judged && !place ? row.result.threshold : null,
+      threshold: judged && !place && !row.result.effective.reason ? row.result.threshold : null,
       fixed: row.result.rule === "fixed",
       effective: judged && point.length === row.result.effective.length,
       window,
@@ -131,7 +131,7 @@ async function heatMap(board, row, task) {
   if (!position) return { values: [], remark: NO_DEPTHS };
   const pointAt = (length) => resultFor(row, task).lengths.find((point) => point.length === length);
   const left = position.lengths.filter(({ length }) => untried(pointAt(length)));
-  const tried = position.lengths.filter((curve) => !left.includes(curve));
+  const tried = position.lengths.filter((curve) => !left.includes(curve) && !farOverWindow(row, pointAt(curve.length)));
   const values = tried.flatMap(({ length, depths }) => {
     const alike = position.tasks.filter((name) => String(plan.cells[name][length]?.depths) === String(depths.map((at) => at.depth)));
     const over = overWindow(row, pointAt(length));
@@ -154,7 +154,7 @@ async function heatMap(board, row, task) {
   const remark = sentences(
     sizes.length && `Scored samples in a cell: ${[...new Set([sizes[0], sizes.at(-1)])].map(count).join(" to ")}.`,
     partial && `Incomplete: ${partial} of ${values.length} cells lack samples. They are pale, with a question mark.`,
-    values.some(({ text }) => text === "over") && "Over: past the model's window.",
+    values.some(({ text }) => text === "over") && "Over: past the model's window, as is any longer prompt.",
     left.length && `Not asked: ${left.map(({ length }) => board.labels[length]).join(", ")}.`,
     !sameDepths(position) && "A blank depth is not tested at that length.",
     someTasks(board, task, position),

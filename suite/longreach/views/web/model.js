@@ -36,7 +36,8 @@ function taskCell(board, row, task, length) {
 
 function showTasks(board, row, table) {
   const { tasks } = row.result;
-  const lengths = ascending(tasks.flatMap((task) => task.lengths.filter((point) => !untried(point)).map(({ length }) => length)));
+  const points = tasks.flatMap((task) => task.lengths).filter((point) => !untried(point) && !farOverWindow(row, point));
+  const lengths = ascending(points.map(({ length }) => length));
   const columns = Object.entries(TASK_COLUMNS).filter(([, find]) => tasks.some(find));
   const lines = tasks.map((task) => {
     const name = [element("span", { title: board.tasks[task.task] }, task.task)];
