@@ -127,7 +127,7 @@ def cpu(folder, root):
 
 def memory(folder, root):
     for kind, task in (("alone", ALONE), ("in groups of 20", GROUPED)):
-        releases = {count: apart(make, folder, "1M", count, task) for count in (40, 160)}
+        releases = {count: apart(make, folder, "1M", count, task) for count in (40, 160, 640)}
         peaks = (
             f"{apart(peak_of_ours, release, f'{root}/2'):.0f} MB for {count}"
             for count, release in releases.items()
