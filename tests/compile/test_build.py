@@ -41,6 +41,7 @@ def test_quick_commands_import_nothing_heavy(words):
     imported = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
     assert "typer" in imported
     assert not imported & {"litellm", "datasets", "torch", "numpy", "tiktoken"}
+    assert words[0] == "validate" or "jsonschema" not in imported
 
 
 def test_the_functions_survive_imports_of_the_packages_of_their_names():

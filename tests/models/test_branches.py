@@ -121,11 +121,12 @@ def test_a_fault_ends_the_replies_in_hand_and_no_later_one(tmp_path, monkeypatch
     ("kind", "options"),
     [
         ("Mistral", {"sliding_window": 8}),
+        ("Mixtral", {}),
         ("GraniteMoeHybrid", GRANITE_4 | {"num_local_experts": 2}),
         ("GraniteMoeHybrid", GRANITE_4 | {"layer_types": ["mamba", "attention"]}),
         ("Llama", {"rope_parameters": {"rope_type": "dynamic", "rope_theta": 1e4, "factor": 2.0}}),
     ],
-    ids=["sliding", "experts", "recurrent", "dynamic"],
+    ids=["sliding", "unlisted", "experts", "recurrent", "dynamic"],
 )
 def test_a_model_whose_rows_could_meet_takes_one_prompt_at_a_time(tmp_path, kind, options):
     model = save_model(tmp_path, kind, **options)
