@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
@@ -17,7 +17,14 @@ _CHOICE = re.compile(rf"\b{either(OR | MAYBE)}\b", re.IGNORECASE)
 # All that stands between two entries of a list. An arrow is a step, and no list.
 _LISTING = re.compile(rf"(?:[^\w>→]|\d\d?[.)]|\b{either(AND)}\b)*+", re.IGNORECASE)
 _DOUBT = re.compile(rf"^\W*{either(OR)}\b|\b{either(MAYBE)}\b", re.IGNORECASE)
-_SENTENCE_END = re.compile(r"(?<!^\d)(?<!^\d\d)[.!?]\**\s|\n", re.MULTILINE)
+_SENTENCE_END = re.compile(r"(?<!^\d)(?<!^\d\d)[.!?]\**\s|\n|[,;] (?=so\b)", re.MULTILINE)
+# A remark on a candidate, to the end of its bracket or its sentence.
+_ASIDE = re.compile(
+    r"\((?=[^\W\d])[^)]*"
+    r"|\b(?:having|until|from|when|while|(?:before|after)(?! (?:that|this|which)))\b.*",
+    re.IGNORECASE,
+)
+_BOLD = re.compile(r"\*\*.+?\*\*")
 _ENTRY = re.compile(r"[-*•] |\d\d?[.)] ")
 _CONCLUSION = re.compile(
     r"^\W*(?:so|therefore|thus|hence|actually|correction|(?:this|that) means)\b"
@@ -93,7 +100,7 @@ def score(
     if values.isdisjoint(right):
         return 0.0
     sentences = _sentences(reply, offered)
-    at = 0 if marked is not None else _result(sentences, question, named)
+    at = 0 if marked is not None else _result(sentences, question, named, _bold(reply, offered))
     if values <= right:
         # After a refusal, a mention is no answer unless it speaks of what was asked.
         refused = _NEGATIVE.search(reply, turn, reply.index(sentences[0].text))
@@ -122,7 +129,8 @@ def score(
     if at is not None:
         return float(gives_answer(sentences[at]))
     opens = turn > 0 or reply.lstrip().startswith(sentences[0].text)
-    return float((opens and gives_answer(sentences[0])) or gives_answer(_Passage(reply, offered)))
+    whole = _Passage(reply, [each for sentence in sentences for each in sentence.offered])
+    return float((opens and gives_answer(sentences[0])) or gives_answer(whole))
 
 
 def _is_asserted(reply: str, candidate: _Candidate) -> bool:
@@ -137,14 +145,36 @@ def _sentences(reply: str, offered: list[_Candidate]) -> list[_Passage]:
     """Those that offer something."""
     edges = [0, *(gap.end() for gap in _SENTENCE_END.finditer(reply)), len(reply)]
     return [
-        _Passage(reply[edges[after - 1] : edges[after]].strip(), list(own))
-        for after, own in groupby(offered, lambda each: bisect_right(edges, each.start))
+        _Passage(reply[edges[n - 1] : edges[n]].strip(), _main(reply, list(own), edges[n]))
+        for n, own in groupby(offered, lambda each: bisect_right(edges, each.start))
     ]
 
 
-def _result(sentences: list[_Passage], question: str, named: list[_Candidate]) -> int | None:
+def _main(reply: str, own: list[_Candidate], end: int) -> list[_Candidate]:
+    """A sentence's candidates, less those in remarks on its first. "Where" may bring the result."""
+    rest = reply[own[0].end : end]
+    if _CHOICE.search(rest) or "where" in _words(rest):
+        return own
+    aside = set(_inside(_ASIDE.finditer(reply, own[0].end, end), own))
+    return [each for each in own if each not in aside]
+
+
+def _bold(reply: str, offered: list[_Candidate]) -> _Candidate | None:
+    """The last candidate in bold type, unless others are in bold too."""
+    bold = _inside(_BOLD.finditer(reply), offered)
+    return bold[-1] if len({each.value for each in bold}) == 1 else None
+
+
+def _inside(matches: Iterable[re.Match[str]], candidates: list[_Candidate]) -> list[_Candidate]:
+    edges = [edge for match in matches for edge in match.span()]
+    return [each for each in candidates if bisect_right(edges, each.start) % 2]
+
+
+def _result(
+    sentences: list[_Passage], question: str, named: list[_Candidate], bold: _Candidate | None
+) -> int | None:
     """The sentence that states the result: a closing one that answers the question in so many
-    words, else the last that is a bare candidate or a conclusion, else a closing one that repeats.
+    words, else the last with a bare or bold candidate or a conclusion, else a closing repeat.
     """
     *earlier, (text, own) = sentences
     closes = len(own) == 1 and not _ENTRY.match(text)
@@ -154,7 +184,7 @@ def _result(sentences: list[_Passage], question: str, named: list[_Candidate]) -
         return len(earlier)
     for at, (text, own) in reversed(list(enumerate(sentences))):
         alone = _plain(text) in (own[0].value, _plain(own[0].text))
-        if (alone or _CONCLUSION.search(text)) and not _ENTRY.match(text):
+        if (alone or bold in own or _CONCLUSION.search(text)) and not _ENTRY.match(text):
             return at
     repeats = any(each.value == named[-1].value for each in named[:-1])
     return len(earlier) if closes and repeats else None
