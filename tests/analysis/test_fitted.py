@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from longreach.analysis.fitted import falling_fit
-from simulated import FITTED, FIXED, make_plan, make_run, summarize
+from simulated import FITTED, FIXED, make_plan, make_run, noisy, summarize
 
 LENGTHS = [2048 << n for n in range(5)]
 
@@ -71,6 +71,32 @@ def test_the_interval_holds_the_length_and_narrows_with_more_items():
     few, many = (effective_of([100, 90, 70, 10], items) for items in (100, 1600))
     assert few["low"] < many["low"] < many["length"] == few["length"] < many["high"] < few["high"]
     assert effective_of([100, 90, 82])["open_ended"] and not few["open_ended"]
+
+
+def test_the_interval_covers_a_steep_fall_after_a_level_stretch_just_above_the_mark():
+    chances = dict(zip(LENGTHS, [0.82, 0.82, 0.82, 0.82, 0.42], strict=True))
+    plan, truth = make_plan(lengths=LENGTHS, items=100, rule=FITTED), 16384 * 2 ** (2 / 40)
+    runs = (make_run(plan, noisy(lambda c: chances[c.length], n, shared=0)) for n in range(150))
+    found = [summarize(run)[0]["effective"] for run in runs]
+    assert np.mean([(e["low"] or 0) <= truth <= (e["high"] or 0) for e in found]) > 0.92
+
+
+def test_the_interval_spans_a_dip_that_is_clearly_under_the_mark():
+    found = effective_of([100, 100, 55, 95, 10])
+    assert 4096 < found["low"] < 8192 and 16384 < found["high"] < 32768
+
+
+def test_scores_that_err_together_do_not_average_out_between_two_lengths():
+    def width(shift):
+        def answer(case):
+            short = case.length == LENGTHS[0]
+            return (int(case.item) + shift * short) % 100 < (86 if short else 74)
+
+        run = make_run(make_plan(lengths=LENGTHS[:2], items=800, rule=FITTED), answer)
+        found = summarize(run)[0]["effective"]
+        return np.log(found["high"] / found["low"])
+
+    assert width(0) > 1.3 * width(50)
 
 
 @pytest.mark.parametrize(("rule", "weak"), [(FIXED, 4096), (FITTED, round(4096 * 2**0.8))])

@@ -155,9 +155,9 @@ class FittedRule(FixedRule):
             np.array([[s.value for s in row] for row in (worst, seen, best)]), weights
         )
         least, found, most = crossings(lengths, fits, mark).tolist()
-        low, high = crossing_interval(lengths, worst, weights, mark)
+        low, high = crossing_interval(lengths, worst, mark)
         if best != worst:
-            high = crossing_interval(lengths, best, weights, mark)[1]
+            high = crossing_interval(lengths, best, mark)[1]
 
         def tested(crossing: float) -> int | None:
             return None if crossing < 0 else round(min(crossing, lengths[-1]))

@@ -92,14 +92,6 @@ class Estimate:
         rare = wilson_bound(0.0, self.precision.questions, Z)
         return min(low, share * (1 - rare)), max(high, share + (1 - share) * rare)
 
-    def score_bounds(self, z: Floats) -> Floats:
-        """The ends of such intervals at any level: a lower one for each negative `z`."""
-        share = min(max(self.value, 0.0), 1.0)
-        rare = wilson_bound(0.0, self.precision.questions, abs(z))
-        usual = wilson_bound(share, self.effective_size, z)
-        low, high = share * (1 - rare), share + (1 - share) * rare
-        return np.where(z < 0, np.minimum(usual, low), np.maximum(usual, high))
-
     @property
     def difference_interval(self) -> tuple[float, float]:
         """Bonett and Price's interval. It is never narrower than if all items had agreed."""

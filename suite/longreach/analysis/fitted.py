@@ -1,8 +1,7 @@
 """Where a falling curve through the scores crosses a mark: isotonic regression, on log length."""
 
 from collections.abc import Sequence
-from functools import cache
-from itertools import combinations
+from itertools import pairwise
 
 import numpy as np
 
@@ -10,7 +9,7 @@ from longreach.analysis.clusters import Floats
 from longreach.analysis.estimate import Estimate, weighted_sum
 from longreach.analysis.rules import EPSILON
 
-_DRAWS = 2000
+_WAYS = np.linspace(0, 1, 33)[1:]  # the points at which a line between two lengths is tested
 
 
 def falling_fit(scores: Floats, weights: Floats) -> Floats:
@@ -24,7 +23,7 @@ def falling_fit(scores: Floats, weights: Floats) -> Floats:
     return fit
 
 
-def crossings(lengths: Sequence[int], fits: Floats, mark: float) -> Floats:
+def crossings(lengths: Sequence[float], fits: Floats, mark: float) -> Floats:
     """For each row of `fits`, the length at which it falls under the mark.
 
     That is minus infinity if it starts under the mark, and infinity if it never falls under it.
@@ -34,40 +33,47 @@ def crossings(lengths: Sequence[int], fits: Floats, mark: float) -> Floats:
     following = passing.clip(max=len(lengths) - 1)
     above, below = fits[rows, last], fits[rows, following]
     way = ((above - mark) / np.maximum(above - below, EPSILON)).clip(0, 1)
-    short, long = np.array(lengths)[last], np.array(lengths)[following]
-    # A length of 0, as in a test without padding, has no logarithm.
-    between = np.where(short > 0, short * (long / np.maximum(short, 1)) ** way, long * way)
+    between = _between(np.array(lengths)[last], np.array(lengths)[following], way)
     return np.select([passing == 0, passing == len(lengths)], [-np.inf, np.inf], between)
 
 
 def crossing_interval(
-    lengths: Sequence[int], scores: Sequence[Estimate], weights: Floats, mark: float
+    lengths: Sequence[int], scores: Sequence[Estimate], mark: float
 ) -> tuple[float, float]:
-    """A percentile interval, from fits to scores that are drawn from their own intervals."""
-    normal = _normal_draws(len(scores)) @ _root(_correlations(scores))
-    drawn = [score.score_bounds(z) for score, z in zip(scores, normal.T, strict=True)]
-    found = np.sort(crossings(lengths, falling_fit(np.array(drawn).T, weights), mark))
-    return float(found[_DRAWS // 40 - 1]), float(found[-(_DRAWS // 40)])
+    """From the longest length that is clearly above the mark to the shortest clearly under it.
+
+    After a dip these come in the other order, and the interval spans the dip. A bootstrap of the
+    fit would cover too little, since the fit reads low at the end of a level stretch.
+    """
+    points, bands = [float(lengths[0])], [np.array(scores[0].score_interval)[:, None]]
+    for (short, long), pair in zip(pairwise(lengths), pairwise(scores), strict=True):
+        points += _between(short, long, _WAYS).tolist()
+        bands.append(_band(*pair))
+    low, high = np.hstack(bands)
+    falling = np.array([np.maximum.accumulate(low[::-1])[::-1], np.minimum.accumulate(high)])
+    ends = crossings(points, falling, mark)
+    return float(ends.min()), float(ends.max())
 
 
-@cache
-def _normal_draws(count: int) -> Floats:
-    """From the generator whose stream NumPy never changes, so that a report can be repeated."""
-    return np.random.RandomState(0).standard_normal((count, _DRAWS)).T
+def _between(short: Floats | int, long: Floats | int, way: Floats) -> Floats:
+    # A length of 0, as in a test without padding, has no logarithm.
+    return np.where(short > 0, short * (long / np.maximum(short, 1)) ** way, long * way)
 
 
-def _correlations(scores: Sequence[Estimate]) -> Floats:
+def _band(first: Estimate, second: Estimate) -> Floats:
+    """The intervals' two ends along the line between two scores, by the MOVER method."""
+    a, b = (
+        np.outer(np.subtract(score.score_interval, score.value), share)
+        for score, share in ((first, 1 - _WAYS), (second, _WAYS))
+    )
+    margins = np.sqrt((a**2 + b**2 + 2 * _correlation(first, second) * a * b).clip(0))
+    return np.asarray(first.value + (second.value - first.value) * _WAYS + margins * [[-1], [1]])
+
+
+def _correlation(first: Estimate, second: Estimate) -> float:
     """The same items stand at every length, so the scores err together."""
-    matrix = np.eye(len(scores))
-    for (a, first), (b, second) in combinations(enumerate(scores), 2):
-        if (product := first.precision.variance * second.precision.variance) > EPSILON**2:
-            both = weighted_sum([first, second], [1, 1]).precision.variance
-            covariance = (both - first.precision.variance - second.precision.variance) / 2
-            matrix[a, b] = matrix[b, a] = covariance / product**0.5
-    return matrix
-
-
-def _root(matrix: Floats) -> Floats:
-    values, vectors = np.linalg.eigh(matrix)
-    root = (vectors * np.sqrt(values.clip(0))) @ vectors.T
-    return np.asarray(root / np.linalg.norm(root, axis=0))
+    a, b = first.precision.variance, second.precision.variance
+    if a * b <= EPSILON**2:
+        return 0.0
+    both = weighted_sum([first, second], [1, 1]).precision.variance
+    return float(np.clip((both - a - b) / (2 * (a * b) ** 0.5), -1, 1))

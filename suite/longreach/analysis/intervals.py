@@ -1,15 +1,9 @@
 """Textbook 95% intervals, for shares from 0 to 1. docs/statistics.md gives the sources."""
 
 from math import sqrt
-from typing import TypeVar
-
-import numpy as np
-from numpy.typing import NDArray
 
 Z = 1.959964
 _ONE_SIDED_Z = 1.644854
-
-Number = TypeVar("Number", float, NDArray[np.float64])
 
 
 def student_t(freedom: float) -> float:
@@ -20,11 +14,10 @@ def student_t(freedom: float) -> float:
     )
 
 
-def wilson_bound(share: float, count: float, z: Number) -> Number:
+def wilson_bound(share: float, count: float, z: float) -> float:
     """An end of Wilson's score interval: the lower one for a negative `z`."""
-    root = (share * (1 - share) * count + z * z / 4) ** 0.5
-    bound: Number = (share * count + z * z / 2 + z * root) / (count + z * z)
-    return bound
+    root = sqrt(share * (1 - share) * count + z * z / 4)
+    return (share * count + z * z / 2 + z * root) / (count + z * z)
 
 
 def modified_wilson(share: float, count: float) -> tuple[float, float]:
