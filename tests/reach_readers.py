@@ -32,10 +32,10 @@ class Town:
     def __init__(self, context):
         self.lines = context.strip().split("\n")
         self.prices, self.ties, self.talks = {}, {}, {}
-        self.moves = defaultdict(list)  # each room, and whether the object really went there
-        self.kinds = [self._read(line) for line in self.lines]
+        self.moves = defaultdict(dict)  # each object's rooms, by the number of the line
+        self.kinds = [self._read(*each) for each in enumerate(self.lines)]
 
-    def _read(self, line):
+    def _read(self, number, line):
         if tie := first_match(TIES, line):
             self._note(self.ties, (tie["of"], tie["role"]), tie["who"])
             return "link"
@@ -43,8 +43,7 @@ class Town:
             self._note(self.talks, (talk["group"], talk["topic"]), talk["who"])
             return "infer"
         if room := re.search(r"[Rr]oom (\d+)", line):
-            made = not re.search("called off|cancelled|not moved", line)
-            self.moves[re.search(r"[Tt]he (\w+ \w+)", line)[1]].append((room[1], made))
+            self.moves[re.search(r"[Tt]he (\w+ \w+)", line)[1]][number] = room[1]
             return "track"
         thing = re.search(r"(?:[Tt]he|One) (\w+ \w+ \w+)", line)[1]
         self._note(self.prices, thing, re.search(r"\d+", line)[0])
@@ -55,16 +54,18 @@ class Town:
         assert key not in facts
         facts[key] = value
 
-    def room(self, question):
-        history = self.moves[re.search(r"the (\w+ \w+) in ", question)[1]]
+    def point(self, question):
+        """The object that is asked about, and the number of the line that the question names."""
+        things = re.findall(r"the (\w+ \w+) (?:in|was) ", question)
         if " now?" in question:
-            return [room for room, made in history if made][-1]
+            return things[0], len(self.lines)
         named = re.search(r"room (\d+)", question)[1]
-        [at] = [n for n, (room, _) in enumerate(history) if room == named]
-        assert history[at][1] == ("did not go ahead" not in question)
-        if "after it left" in question:
-            return next(room for room, made in history[at + 1 :] if made)
-        return [room for room, made in history[:at] if made][-1]
+        [at] = [n for n, room in self.moves[things[-1]].items() if room == named]
+        return things[0], at
+
+    def room(self, question):
+        thing, at = self.point(question)
+        return [room for n, room in self.moves[thing].items() if n < at][-1]
 
     def path(self, question):
         people = [re.search(NAME, question.removeprefix("Who is"))[0]]

@@ -54,36 +54,38 @@ filler:
         - The {{ look }} {{ material }} {{ thing }} is priced at {{ price }}.
         - One {{ look }} {{ material }} {{ thing }} costs {{ price }}.
         - Buyers get the {{ look }} {{ material }} {{ thing }} for {{ price }}.
-    # Four objects, each with seven moves and five that are called off, in any order.
+    # Two objects of one kind, with 28 moves each. Further sets bring other objects in the same states, and then
+    # the same objects in other states, so one word of an object's name does not pick out its moves.
     moves:
       keys:
         state:
           take: 2
+          slow: true
           words: >-
             spare broken heavy light large small rented borrowed stolen dusty rusty clean dirty noisy quiet
             cheap costly antique modern foreign local damaged repaired locked sealed wrapped tagged insured
             donated unused faulty sturdy fragile bulky compact portable ancient rare ugly fancy wet dry warm
-            cold
-        object:
-          take: 2
-          words: >-
-            piano sofa desk printer fridge oven heater freezer cabinet wardrobe carpet ladder trolley scanner
-            monitor laptop camera projector speaker radio telescope microscope generator pump engine motor
-            boiler kettle toaster blender mixer grill stove washer dryer vacuum drill loom trunk crate barrel
-            chest cradle crib couch dresser statue globe banner tent canoe bicycle sled wagon cart organ harp
-            guitar violin cello router server battery cable antenna compass scale podium altar throne fountain
-            aquarium cage compressor rack bunk locker screen modem keyboard
-        outcome: {take: 12, words: made made made made made made made off off off off off}
+            cold red blue green yellow black white brown grey pink purple orange beige navy teal striped spotted
+            plain shiny faded painted round square oval tall short wide narrow flat curved tiny amber crimson
+            scarlet violet olive ivory golden silver pale dark bright dull glossy smooth rough carved polished
+            stained coated hollow solid slim broad deep long huge giant little massive twisted bent crooked
+            folding simple ornate elegant rustic classic vintage royal humble luxury standard basic premium
+            French Italian Spanish German Dutch Swiss Danish Swedish Irish Welsh Greek Turkish Indian Chinese
+            Korean Mexican Cuban Polish Czech Belgian Canadian Brazilian Japanese wooden steel plastic iron
+            copper pine walnut maple cedar bamboo cracked chipped dented scratched burnt soaked muddy greasy
+            sticky shabby battered worn patched restored upgraded imported leased shared private public reserved
+            rejected approved tested inspected labelled numbered marked padded covered packed empty loaded
+            custom handmade spotless awkward handy smelly lucky
+        object: {words: piano sofa desk cabinet ladder trolley printer fridge}
+        move: {take: 28, numbers: [1, 28]}
       values:
         room: {numbers: [100, 999]}
       wordings:
-        - {when: {outcome: made}, text: "The {{ state }} {{ object }} was moved to room {{ room }}."}
-        - {when: {outcome: made}, text: "The {{ state }} {{ object }} went to room {{ room }}."}
-        - {when: {outcome: made}, text: "Staff took the {{ state }} {{ object }} to room {{ room }}."}
-        - {when: {outcome: made}, text: "Room {{ room }} received the {{ state }} {{ object }}."}
-        - {when: {outcome: "off"}, text: "Moving the {{ state }} {{ object }} to room {{ room }} was called off."}
-        - {when: {outcome: "off"}, text: "Staff cancelled the {{ state }} {{ object }}'s move to room {{ room }}."}
-        - {when: {outcome: "off"}, text: "The {{ state }} {{ object }} was not moved to room {{ room }}."}
+        - The {{ state }} {{ object }} was moved to room {{ room }}.
+        - The {{ state }} {{ object }} went to room {{ room }}.
+        - Staff took the {{ state }} {{ object }} to room {{ room }}.
+        - Room {{ room }} received the {{ state }} {{ object }}.
+        - Into room {{ room }} came the {{ state }} {{ object }}.
     # Twenty-one people. Each has a tutor, a doctor and a lawyer among the others, and is each of these to one.
     ties:
       keys:

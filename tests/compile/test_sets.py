@@ -32,7 +32,7 @@ TASK = {
                 "values": {"code": {"numbers": [1000, 1099]}, "next": {"among": "row"}},
                 "wordings": [
                     "{{ colour }} {{ row }} has {{ code }}, then {{ next }}.",
-                    {"when": {"colour": "red"}, "text": "Red {{ row }}: {{ code }} ({{ next }})"},
+                    "{{ colour }} {{ row }}: {{ code }} ({{ next }})",
                 ],
             },
             "pets": {
@@ -78,8 +78,8 @@ def test_keys_never_recur_and_each_field_follows_its_rule(tmp_path):
         assert record["answers"][0] in line and line in context_of(record).strip().split("\n")
     text = context_of(records[-1])
     codes = re.findall(r"(\w+) (\d{3})(?: has|:) \d{4}\D+(\d{3})", text)
-    assert len({(colour.lower(), row) for colour, row, _ in codes}) == len(codes) > 60
-    assert {"red", "Red"} < {colour for colour, _, _ in codes}
+    assert len({(colour, row) for colour, row, _ in codes}) == len(codes) > 60
+    assert 0.3 < text.count(" has ") / len(codes) < 0.7
     assert all(row != following for _, row, following in codes)
     pets = re.findall(r"On day (\d+), \w+ \w+ fed (\w)(\d)", text)
     assert len(set(pets)) == len(pets)
@@ -142,8 +142,6 @@ def test_tasks_share_contexts_which_can_be_built_alone_or_only_listed(tmp_path):
         ({f"{CODES}.wordings": ["{{ code | upper }}"]}, "no filter or statement"),
         ({f"{CODES}.wordings": ["{{ cod }}"]}, "Did you mean 'code'"),
         ({f"{CODES}.wordings": ["{{ code }"]}, "not valid"),
-        ({f"{CODES}.wordings": [{"text": "a", "when": {"colour": "rd"}}]}, "is never 'rd'"),
-        ({f"{CODES}.wordings": [{"text": "a", "when": {"colour": "red"}}]}, "of no wording suits"),
         ({f"{CODES}.keys": ["colour"]}, "must be a mapping"),
         ({f"{PETS}.wordings": ["{{ pet }}"]}, "Name one of its columns"),
         ({f"{PETS}.wordings": ["{{ pet.nam }}"]}, "has no 'nam' in row 1"),

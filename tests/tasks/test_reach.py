@@ -6,7 +6,7 @@ import re
 import tarfile
 from collections import Counter, defaultdict
 from functools import cache
-from itertools import islice, pairwise
+from itertools import pairwise
 from pathlib import Path
 from statistics import mean
 
@@ -14,6 +14,7 @@ import pytest
 
 import longreach
 from longreach.core.case import Case
+from longreach.corpus.tokenizer import load_tokenizer
 from longreach.formats.manifest import read_manifest
 from longreach.metrics.scorers import score_reply
 from longreach.paths import TASKS
@@ -99,35 +100,65 @@ def test_one_word_of_a_key_does_not_find_it_at_32k(word):
     assert expected_score("find", 32768, reader) < 15
 
 
-def history(town, question):
-    return [room for room, _ in town.moves[re.search(r"the (\w+ \w+) in ", question)[1]]]
+def tracking_score(choose):
+    """`choose` gets the lines of the object's other moves and the named line, and gives one."""
+
+    def reader(town, question):
+        thing, named = town.point(question)
+        moves = town.moves[thing]
+        return [moves[choose([n for n in moves if n != named], named, len(town.lines))]]
+
+    return expected_score("track", 32768, reader)
 
 
-@short_and_long
-def test_no_fixed_mention_tracks_an_object(length):
-    scores = [
-        expected_score("track", length, lambda *asked, n=n: [history(*asked)[n]]) for n in range(12)
-    ]
-    assert scores[0] == scores[-1] == 0 and max(scores) < 20
-    assert expected_score("track", length, history) < 10
-    for pick in (min, max):
-        assert expected_score("track", length, lambda *a, pick=pick: [pick(history(*a))]) < 20
+def longest_stay(moves, named, end):
+    """A question about now gets the last move."""
+    return moves[-1] if named == end else max(pairwise(moves), key=lambda p: p[1] - p[0])[0]
 
 
-def test_no_fixed_distance_from_the_named_mention_tracks_an_object():
-    selection, distances = builder().selection("track"), Counter()
-    for group in islice(selection.groups(), 32):
-        for record in selection.compiler.records(group, "prompt", 2048):
-            rooms = [*history(*read(record.text)), "now"]
-            named = re.search(r"now|\d+", record.question.partition(" in ")[2])[0]
-            distances[rooms.index(record.answers[0]) - rooms.index(named)] += 1
-    assert distances.total() == 640 and max(distances.values()) < 640 / 5
+GUESSES = {
+    "middle": lambda moves, named, end: min(moves, key=lambda n: abs(n - end / 2)),
+    "longest stay": longest_stay,
+    "nearest": lambda moves, named, end: min(moves, key=lambda n: abs(n - named)),
+    "next": lambda moves, named, end: next((n for n in moves if n > named), moves[-1]),
+    **{f"move {n}": lambda moves, named, end, n=n: moves[n] for n in (*range(27), -1)},
+}
+
+
+def test_no_guess_among_an_objects_moves_tracks_it():
+    scores = {name: tracking_score(choose) for name, choose in GUESSES.items()}
+    assert scores["move 0"] == 0 and scores["move -1"] == 5
+    assert max(scores.values()) < 20, scores
+
+
+def test_an_objects_answers_all_differ_so_one_guess_for_it_is_right_at_most_once_in_ten():
+    asked = defaultdict(list)
+    for record in records(2048)["track"]:
+        town, question = read(record.text)
+        asked[record.group, town.point(question)[0]] += record.answers
+    assert {(len(rooms), len(set(rooms))) for rooms in asked.values()} == {(10, 10)}
+
+
+@pytest.mark.parametrize("whose", ["any object", "same state", "same kind", "named object"])
+def test_the_move_before_the_named_line_tracks_only_with_the_asked_objects_whole_name(whose):
+    def reader(town, question):
+        asked, named = town.point(question)
+        takes = {
+            "any object": lambda thing: True,
+            "same state": lambda thing: thing.split()[0] == asked.split()[0],
+            "same kind": lambda thing: thing.split()[1] == asked.split()[1],
+            "named object": lambda thing: named in town.moves[thing],
+        }[whose]
+        moves = (move for thing in town.moves if takes(thing) for move in town.moves[thing].items())
+        return [room for n, room in sorted(moves) if n < named][-1:]
+
+    assert expected_score("track", 32768, reader) < 15
 
 
 def test_every_kind_of_point_in_time_is_asked():
-    points = "now|just before|just after|when"
+    points = "now|just before|when"
     asked = Counter(re.search(points, record.question)[0] for record in records(2048)["track"])
-    assert len(asked) == 4 and min(asked.values()) >= 8
+    assert len(asked) == 3 and asked["now"] == CONTEXTS[2048]
 
 
 @short_and_long
@@ -196,19 +227,18 @@ def test_without_the_question_no_half_of_the_lines_holds_most_of_the_evidence(ta
 
 def test_all_chains_and_histories_are_as_complete_as_those_that_are_asked():
     town = read(records(32768)["link"][0].text)[0]
-    assert {len(moves) for moves in town.moves.values()} == {12}
-    assert {sum(made for _, made in moves) for moves in town.moves.values()} == {7}
+    assert {len(moves) for moves in town.moves.values()} == {28}
     assert set(Counter(town.ties.values()).values()) == {3}
     assert set(Counter(person for person, _ in town.ties).values()) == {3}
 
 
 def test_a_reply_has_room_to_quote_a_whole_history():
+    count = load_tokenizer().count
     for length in (2048, 32768):
         for record in records(length)["track"]:
             town, question = read(record.text)
-            thing = re.search(r"the (\w+ \w+) in ", question)[1]
-            words = [word for line in town.lines if thing in line for word in line.split()]
-            assert 80 < len(words) < record.max_tokens / 3
+            lines = (town.lines[n] for n in town.moves[town.point(question)[0]])
+            assert 200 < count("\n".join(lines)) < record.max_tokens * 0.7
     assert all(r.max_tokens + 64 <= r.reserve for own in records(32768).values() for r in own)
 
 

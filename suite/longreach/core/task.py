@@ -123,14 +123,6 @@ class SetField:
 
 
 @dataclass(frozen=True)
-class Wording:
-    """One way to print a line, for the lines whose fields have the values of `when`."""
-
-    text: Template
-    when: Mapping[str, str]
-
-
-@dataclass(frozen=True)
 class SetSpec:
     """A kind of set. It has a line for each combination of the values that it takes of its keys."""
 
@@ -138,7 +130,7 @@ class SetSpec:
     declared: Template
     keys: list[SetField]
     values: list[SetField]
-    wordings: list[Wording]
+    wordings: list[Template]
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from longreach.core.task import Keys, SetField, SetFiller, SetSpec, Wording
+from longreach.core.task import Keys, SetField, SetFiller, SetSpec
 from longreach.formats.document import Document
 
 PICK = "{{ random.shuffle(lines) }}"  # the default of `items.pick`
@@ -46,10 +46,5 @@ def _kind(document: Document, name: str) -> SetSpec:
         ]
         for part in ("keys", "values")
     )
-    wordings = [
-        Wording(document.template((*at, "wordings", n)), {})
-        if isinstance(wording, str)
-        else Wording(document.template((*at, "wordings", n, "text")), wording.get("when", {}))
-        for n, wording in enumerate(kind["wordings"])
-    ]
+    wordings = [document.template((*at, "wordings", n)) for n in range(len(kind["wordings"]))]
     return SetSpec(name, document.template(at), keys, values, wordings)

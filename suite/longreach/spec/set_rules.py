@@ -60,8 +60,7 @@ def _kind(at: Keys, kind: dict[str, Any]) -> Faults:
         yield (*at, "keys"), f"a set has {lines:,} lines, past the limit of {limits.SET_LINES:,}."
     decks = keys | {name: keys.get(field.get("among"), field) for name, field in values.items()}
     for n, wording in enumerate(kind["wordings"]):
-        given = {"text": wording} if isinstance(wording, str) else wording
-        yield from (((*at, "wordings", n), cause) for cause in _wording(given, decks))
+        yield from (((*at, "wordings", n), cause) for cause in _wording(wording, decks))
 
 
 def _field(at: Keys, field: dict[str, Any]) -> Faults:
@@ -81,13 +80,12 @@ def _field(at: Keys, field: dict[str, Any]) -> Faults:
         size = field["numbers"][1] - field["numbers"][0] + 1
     if not 0 < size <= limits.SET_VALUES:
         yield at, f"'{name}' has {max(size, 0):,} values, and may have 1 to {limits.SET_VALUES:,}."
-    if field.get("take") != size:  # or every set has them all, and a repeat is meant as one
-        for word in (word for words in lists for word, n in Counter(words).items() if n > 1):
-            yield (*at, "words"), f"'{name}' has the word '{word}' twice. Keep one."
+    for word in (word for words in lists for word, n in Counter(words).items() if n > 1):
+        yield (*at, "words"), f"'{name}' has the word '{word}' twice. Keep one."
 
 
-def _wording(wording: dict[str, Any], decks: dict[str, Any]) -> Iterator[str]:
-    parts = plain_parts(wording["text"].strip())
+def _wording(wording: str, decks: dict[str, Any]) -> Iterator[str]:
+    parts = plain_parts(wording.strip())
     if not parts:
         yield "a wording is text with fields in it, as {{ name }}, and no filter or statement."
     for name, *columns in (part for part in parts or () if isinstance(part, tuple)):
@@ -97,9 +95,3 @@ def _wording(wording: dict[str, Any], decks: dict[str, Any]) -> Iterator[str]:
             yield f"'{name}' is a row. Name one of its columns, as in {{{{ {name}.text }}}}."
         elif "source" not in decks[name] and columns:
             yield f"'{name}' is a text, and has no '{columns[0]}'."
-    for name, value in wording.get("when", {}).items():
-        lists = word_lists(decks.get(name, {}))
-        if len(lists) != 1:
-            yield f"'when' needs a field with one list of 'words', and '{name}' is none."
-        elif value not in lists[0].split():
-            yield f"'{name}' is never '{value}'. {suggest(value, lists[0].split())}"

@@ -112,20 +112,13 @@ class Dealer:
         return following.reshape(sets, self.lines)
 
     def _texts(self, fields: dict[str, Ints], draws: NDArray[np.uint64]) -> Texts:
-        """Each line gets one of the wordings that suit it, all being equally likely."""
-        suits = np.ones((len(self.spec.wordings), len(draws)), dtype=np.bool_)
-        for wording, suited in zip(self.spec.wordings, suits, strict=True):
-            for name, value in wording.when.items():
-                suited &= self._decks[name].texts(fields[name]) == value
-        choices = suits.sum(axis=0)
-        if not choices.all():
-            raise self.spec.declared.fault("has lines that the 'when' of no wording suits.")
-        chosen = (suits.cumsum(axis=0) <= draws.astype(np.int64) % choices).sum(axis=0)
+        """Each line gets one of the wordings, all being equally likely."""
+        chosen = draws.astype(np.int64) % len(self.spec.wordings)
         texts = np.empty(len(draws), dtype=object)
         for number, wording in enumerate(self.spec.wordings):
             at = np.flatnonzero(chosen == number)
             printed = np.full(len(at), "", dtype=object)
-            for part in plain_parts(wording.text.source.strip()) or ():
+            for part in plain_parts(wording.source.strip()) or ():
                 if isinstance(part, str):
                     printed += part
                 else:
